@@ -10,7 +10,6 @@ from plcdsl.solver.lanes import BITS, HAS_AVX512, REALS, Lanes, Phasors
 ROUNDER = 1.5 * 2**52  # adding it rounds to a whole number, which then stands in the low bits
 MANTISSA_BITS = 52
 ONE_BITS, ROOT_HALF_BITS, TWO_TO_52_BITS = 0x3FF0 << 48, 0x3FE6A09E667F3BCD, 0x4330 << 48
-RECIPROCAL_BITS = 0x7FDE623822FC16E6  # less a number's bits, this is its reciprocal within 5.1 %
 
 
 def series(x: Lanes, term: Callable[[int], float], reach: tuple[float, float], terms: int) -> Lanes:
@@ -24,16 +23,13 @@ def series(x: Lanes, term: Callable[[int], float], reach: tuple[float, float], t
 
 
 def reciprocal(x: Lanes) -> Lanes:
-    """1/x for x > 0, from a guess r, as r (1 + e)(1 + e²)… with e = 1 − xr: quicker than the divider."""
-    if HAS_AVX512:
-        result, factors = x.rough_reciprocal(), 2
-    else:
-        bits = x.cast(BITS)
-        result, factors = bits.like(RECIPROCAL_BITS).apply("sub", bits).cast(REALS), 4
+    """1/x for x > 0. AVX-512 has a guess r, and r (1 + e)(1 + e²) with e = 1 − xr is quicker than its divider."""
+    if not HAS_AVX512:
+        return x.like(1) / x
+    result = x.rough_reciprocal()
     error = 1 - x * result
-    for _ in range(factors):
-        result, error = result + result * error, error * error
-    return result
+    result = result + result * error
+    return result + result * (error * error)
 
 
 def invert(z: Phasors, numerator: Lanes) -> Phasors:

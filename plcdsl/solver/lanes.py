@@ -12,13 +12,13 @@ from typing import Any
 from llvmlite import ir
 from numba.core import cgutils, registry
 
-WIDTH = 8  # doubles in a vector
+HAS_AVX512 = "+avx512f" in registry.cpu_target.target_context.codegen().magic_tuple()[2]
+WIDTH = 8 if HAS_AVX512 else 4  # doubles in a vector; with more than a register holds, a sum would spill to memory
 VECTORS = 5  # in each instruction: independent work that hides latency and the cost of dispatch
 LANES = WIDTH * VECTORS
 
 REALS = ir.VectorType(ir.DoubleType(), WIDTH)
 BITS = ir.VectorType(ir.IntType(64), WIDTH)
-HAS_AVX512 = "+avx512f" in registry.cpu_target.target_context.codegen().magic_tuple()[2]
 FUSED = ("contract",)  # allows fused multiply-add, and no other liberty with IEEE arithmetic
 
 

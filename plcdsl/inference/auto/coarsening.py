@@ -16,7 +16,6 @@ from plcdsl.inference.linearisation import Linearisation
 from plcdsl.problem.data import Data
 from plcdsl.problem.likelihood import NU, Whitened
 from plcdsl.problem.problem import Problem
-from plcdsl.solver.lanes import LANES
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,9 +29,10 @@ def coarsened(whole: Landscape, point: Point) -> Coarse:
     exact, tuning = whole.linearise(point), whole.tuning
     stiffness, leverages = _stiffness(whole, point), exact.leverages()
     importance = leverages + tuning.even_share * leverages.mean() + np.finfo(float).tiny
-    for points in range(tuning.stage_points, tuning.most_points + 1, LANES):
+    for points in range(tuning.stage_points, tuning.most_points + 1, tuning.finer_points):
         kept = whole.problem.thinned(np.inf, points, importance)
-        if _binned(exact, whole.problem, kept, 1.0).divergence(exact) <= tuning.coarseness * max(exact.determined, 1):
+        allowed = tuning.coarseness * max(exact.determined, 1)
+        if kept.all() or _binned(exact, whole.problem, kept, 1.0).divergence(exact) <= allowed:
             break
     tangent = _binned(exact, whole.problem, kept, stiffness)
     # What the slope lacks is made up by the data where they fix a direction, and by the prior's centre elsewhere.

@@ -51,14 +51,14 @@ class Tuning:
     annealings: int = 6  # for each start; on a street of 20 meters, one in four ends with all phases right
     annealing_steps: int = 32  # each an eighth cooler than the last
     annealed_nats: tuple[float, float] = (2.0, 100.0)  # for each choice, that the start's misses cost, first and last
-    annealed_points: int = 40  # one of the solver's tiles
+    annealed_points: int = 40  # one of the solver's widest tiles
 
     # Frequency continuation
     continuation: bool = True
     stage_ratio: float = 1.5  # half as much bandwidth again is little enough for the last stage's fit to predict
     most_stages: int = 9  # they span a factor of 38 in frequency
     fewest_frequencies: int = 16  # on a stage: fewer cannot tell misfit from noise
-    stage_points: int = 80  # frequencies that hopping sees: two of the solver's tiles
+    stage_points: int = 80  # frequencies that hopping sees: two of the solver's widest tiles
     skipped_stages: float = 1 / 3  # when a line hops again: the lowest would let a good fit forget what it knows
     most_points: int = 400  # that sweeps and draws see; only the last descent takes all of a longer sweep
 
@@ -144,6 +144,7 @@ class Tuning:
     margin: float = 1.25  # on the fresh noise: in curved valleys, plain draws cover 90 % of true values with their 95 %
     most_inflation: float = 9.0  # of the noise's variance for misfit; beyond that, the correction widens the bands
     coarseness: float = 0.08  # nats of divergence for each determined direction, which leave widths right to a fifth
+    finer_points: int = 40  # frequencies that are added until it is met: a whole number of the solver's tiles
     even_share: float = 0.5  # of the mean leverage, added to each datum's, so that no stretch is left out
     flattest: float = 0.2  # the least curvature of heavy tails, against that of their reweighted squares
     stepped_draws: int = 128  # for the unknowns without a gradient; ten slots allow 36 patterns
