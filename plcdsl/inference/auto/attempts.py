@@ -10,10 +10,7 @@ from plcdsl.inference.judging.noise_bounds import leans_on_a_floor
 
 class Attempts:
     def __init__(self, starts: Starts, effort: float) -> None:
-        self._starts, self._effort, self._tuning, problem = starts, effort, starts.tuning, starts.problem
-        self._affordable = self._tuning.attempt_work / (
-            len(problem.data) * (problem.free(problem.first_types).sum() + 1)
-        )
+        self._starts, self._effort, self._tuning = starts, effort, starts.tuning
         self._fits: list[Fit] = []  # the best first; some branches of each may be right
         self._heights: list[float] = []  # where each attempt ended
         self.confirmations = 0  # lines of attempts that arrived at the best fit of earlier ones
@@ -51,10 +48,22 @@ class Attempts:
         far = max(self._tuning.lost * self._starts.noise, self._tuning.lost_db)
         return bool(self._fits) and not self.meets_data(self.best) and self.best.rms > far
 
+    def chances(self, fit: Fit) -> int:
+        """How often a line may hop from this fit in vain. Where attempts are few, the linearised starts come first."""
+        if self.are_costly:
+            return int(len(self) > len(self._tuning.widths))
+        return 2 if fit is self.best else 1
+
     def meets_data(self, fit: Fit) -> bool:
         problem = self._starts.problem
         is_within_leeway = problem.leeway.all() and fit.rms**2 <= problem.leeway.mean() + self._starts.noise**2
         return bool(is_within_leeway) or (fit.is_at_noise and not leans_on_a_floor(problem, fit.noise.x))
+
+    @property
+    def _affordable(self) -> float:
+        problem = self._starts.problem
+        types = self.best.point.types if self._fits else problem.first_types
+        return float(self._tuning.attempt_work / (len(problem.data) * (problem.free(types).sum() + 1)))
 
     @property
     def _limit(self) -> float:

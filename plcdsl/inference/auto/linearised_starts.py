@@ -51,7 +51,6 @@ def linearised_start(
     landscape: Landscape,
     noise: float,
     faint: Sequence[Part],
-    cautions: tuple[float, float],
     width: float,
     rng: np.random.Generator,
     progress: Callable[[float], None],
@@ -79,7 +78,7 @@ def linearised_start(
     cloud = Cloud(coordinates(), np.zeros(ends.max(initial=count)), np.eye(len(coordinates())) / width**2)
     blocks = blocks_of(problem.data)
     rounds = tuning.rounds if len(cloud.coordinates) else 0
-    for done, caution in enumerate(np.geomspace(*cautions, rounds)):
+    for done, caution in enumerate(np.geomspace(*tuning.caution, rounds)):
         progress(done / rounds)
         samples, white, factor = cloud.sample(rng)
         samples[:, np.flatnonzero(left_out)] = rng.standard_normal((len(samples), left_out.sum()))

@@ -53,13 +53,13 @@ class Search:
                 yield starts.hopped(starts.drawn(), attempts.lenders)
 
     def _line(self, points: list[Point]) -> None:
-        """It confirms the best fit by arriving there too. The best line gets a second chance, if that is cheap."""
+        """It confirms the best fit by arriving there too."""
         attempts, settled = self.attempts, self.tuning.settled
         earlier = attempts.best if len(attempts) else None
         fit, failures = self._attempt(points), 0
         while not (earlier and abs(fit.gain_on(earlier)) < settled):
-            chances = 2 if fit is attempts.best and not attempts.are_costly else 1
-            if failures >= chances or attempts.meets_data(fit) or attempts.are_enough or self._should_track():
+            is_spent = failures >= attempts.chances(fit)
+            if is_spent or attempts.meets_data(fit) or attempts.are_enough or self._should_track():
                 return
             chains = list(islice(cycle([fit.point, *points[1:]]), self.tuning.chains))
             points = self.starts.hopped(chains, attempts.lenders, again=True)
@@ -83,7 +83,7 @@ class Search:
             fit, is_quiet = next(swept)
             self.trace.append(fit.rms)
             quiet = quiet + 1 if is_quiet else 0
-            if quiet >= (self.tuning.quiet_sweeps_at_noise if fit.is_at_noise else self.tuning.quiet_sweeps):
+            if quiet >= (self.tuning.quiet_sweeps if fit.is_at_noise else 1):
                 break
         return fit
 

@@ -36,15 +36,10 @@ class Starts:
         self.can_track = tuning.tracking and reaches_down and not (self.is_order_open or self.needs_annealing)
 
     def linearised(self, widths: Sequence[float]) -> list[Point]:
-        """Few frequencies serve, with less caution, unless there are types to choose: those would go wrong."""
+        """Few frequencies serve, unless there are types to choose: those would go wrong."""
         tuning, problem = self.tuning, self.problem
-        has_types = problem.space.typed[problem.open_choices].any()
-        points, (first, last) = (
-            (tuning.most_points, tuning.boldness) if has_types else (tuning.stage_points, tuning.caution)
-        )
-        whole = stage(problem, self.tops[-1], points, self.noise, tuning)
-        share = len(whole.problem.data) / len(problem.data)
-        return self._linearised(whole, widths, (share * first, share * last))
+        points = tuning.most_points if problem.space.typed[problem.open_choices].any() else tuning.stage_points
+        return self._linearised(stage(problem, self.tops[-1], points, self.noise, tuning), widths)
 
     def annealed(self, lenders: Sequence[Point]) -> list[Point]:
         self.progress("annealing the choices", 0)
@@ -56,7 +51,7 @@ class Starts:
     def tracked(self) -> list[Point]:
         def offer(part: Problem) -> Point:
             landscape = Landscape(part, Squares(np.full(len(part.data), 1 / self.noise)), self.tuning)
-            return self._linearised(landscape, self.tuning.stage_widths, self.tuning.boldness)[0]
+            return self._linearised(landscape, self.tuning.stage_widths)[0]
 
         tracker, points = Tracker(self.moves, offer, self.rng), list[Point]()
         for index, top in enumerate(self.tops[:-1]):
@@ -81,11 +76,11 @@ class Starts:
         z = self.tuning.fresh_width * self.rng.standard_normal((count, self.tuning.draws_for_one, len(space.unknowns)))
         return [self._stages[0].point(*start) for start in zip(z, types, strict=True)]
 
-    def _linearised(self, landscape: Landscape, widths: Sequence[float], cautions: tuple[float, float]) -> list[Point]:
+    def _linearised(self, landscape: Landscape, widths: Sequence[float]) -> list[Point]:
         faint = faint_parts(landscape, self.moves, round(self.tuning.most_linearised * self.effort))
 
         def start(job: tuple[float, np.random.Generator]) -> Point:
-            found = linearised_start(landscape, self.noise, faint, cautions, *job, self._telling("linearised starts"))
+            found = linearised_start(landscape, self.noise, faint, *job, self._telling("linearised starts"))
             return landscape.descend(landscape.point(*found))
 
         return _ranked(in_parallel(start, list(zip(widths, self.rng.spawn(len(widths)), strict=True))))

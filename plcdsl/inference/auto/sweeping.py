@@ -64,8 +64,8 @@ def sweeps(
     """The fit after each sweep, and whether that gained next to nothing. The donors lend branches to the first."""
     while True:
         point, gained = _sweep(fit, moves, _affordable(fit, moves, donors, rng), rivals, rng)
-        fit, donors = settle(fit.landscape.problem, point, moves.tuning), []
-        yield fit, gained < moves.tuning.settled * fit.inflation
+        before, fit, donors = fit, settle(fit.landscape.problem, point, moves.tuning), []
+        yield fit, min(gained, before.height - fit.height) < moves.tuning.settled * fit.inflation
 
 
 def _affordable(fit: Fit, moves: Moves, donors: Sequence[Point], rng: np.random.Generator) -> list[Maker]:

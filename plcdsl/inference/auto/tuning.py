@@ -38,9 +38,8 @@ class Tuning:
     # Linearised starts
     linearised_starts: bool = True
     most_linearised: int = 200  # unknowns, times the effort: a round costs their number times the network's size
-    rounds: int = 60  # with fewer, the cloud shrinks before the curved data have had their say
-    caution: tuple[float, float] = (200.0, 8.0)  # the factor on the regression's leftovers, first and last
-    boldness: tuple[float, float] = (30.0, 5.0)  # the same on a stage or with types to choose, where it would stall
+    rounds: int = 40  # with fewer, the cloud shrinks before the curved data have had their say
+    caution: tuple[float, float] = (12.0, 3.0)  # on the regression's leftovers, first and last; more stalls the cloud
     relaxation: float = 0.8  # the share of each round's update that is taken, which damps the cloud's sampling noise
     sure: float = 0.9  # a type that this share of the cloud has is fixed, which saves its rivals' unknowns
     widths: tuple[tuple[float, float], ...] = ((1.0, 1.6), (2.2, 1.3))  # of the prior: the truth may lie in its tails
@@ -95,8 +94,7 @@ class Tuning:
     # Sweeps over all moves
     sweeps: int = 8  # in an attempt; a fit that still gains then is creeping, and better hopped from
     sweep_work: float = 2e12  # in each: all the moves of 500 unknowns, or a hundred moves of 1,500
-    quiet_sweeps: int = 2  # in a row that gain nothing, after which hopping has better chances
-    quiet_sweeps_at_noise: int = 3  # there they are the last word, and gather the rival modes
+    quiet_sweeps: int = 3  # in a row, at the noise: they gather the rival modes. Elsewhere one ends the attempt.
     screening_data: int = 12  # for each determined direction, at least, in the sample that moves are first tried on
     promising: float = 2.0  # nats that a move must gain there to be tried on all the data
     sweep_draws: int = 48  # more than a hop's, since only one of them descends
