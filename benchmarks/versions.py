@@ -41,7 +41,7 @@ def outcome(netlist: Path, python: str) -> tuple[float, str]:
     results = netlist.with_suffix(".results")
     seconds, summary = run_command(netlist, results, python).processor_seconds, summary_of(results / "fit")
     distance = summary.get("truth_rms_db")
-    found = f"{distance:.3f} dB from the truth" if distance else f"a residual of {summary['rms_db']:.2f} dB"
+    found = f"{distance:.3f} dB from the truth" if distance else f"a residual of {summary['residual_rms_db']:.2f} dB"
     return seconds, f"{seconds:.0f} s, {found}, `fits` {summary['fits']}"
 
 

@@ -6,7 +6,7 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
-from plcdsl.core.spelling import listed, prefixed
+from plcdsl.core.spelling import chance, listed, prefixed
 from plcdsl.storage.manifest import same_but_for_line_endings
 from plcdsl.storage.reading import Folder, readable
 
@@ -155,7 +155,7 @@ def _probability(row: Row) -> float:
 
 
 def _sureness(row: Row) -> str:
-    return f"{100 * _probability(row):.0f} %" if row["probability"] else "a best guess"
+    return chance(_probability(row)) if row["probability"] else "a best guess"
 
 
 def _rates(*ends: str) -> Callable[[Rows, Rows], Iterator[str]]:

@@ -1,5 +1,6 @@
 """Phrases for hints and summaries."""
 
+import math
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from itertools import islice
@@ -29,3 +30,15 @@ def prefixed(value: float, unit: str, digits: int = 4) -> str:
     value = float(f"{value:.{digits}g}")
     power = sum(value >= 1000**k for k in (1, 2, 3))
     return f"{value / 1000**power:.12g} {('', 'k', 'M', 'G')[power]}{unit}"
+
+
+def per_cent(share: float) -> str:
+    """Never rounded to 100 from below."""
+    if 0.99 < share < 1:
+        return "99 %"
+    return f"{round(100 * share, 1 if share < 0.1 else 0):,g} %"
+
+
+def chance(probability: float) -> str:
+    """Rounded down, and never certain, since no model is."""
+    return "over 99 %" if probability > 0.99 else f"{math.floor(round(100 * probability, 6))} %"

@@ -26,6 +26,7 @@ from plcdsl.syntax import tree
 Terminal: TypeAlias = tuple[str, str]  # a node's path and a conductor
 Pair: TypeAlias = tuple[str, str]  # the paths of a transmitter and a receiver
 Quantity: TypeAlias = Literal["H", "S21", "S12", "S11", "S22", "SNR"]
+REFLECTIONS = "S11", "S22"
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,7 +11,7 @@ import numpy as np
 from plcdsl.core.arrays import Floats, Ints
 from plcdsl.core.decibels import DB_PER_NEPER
 from plcdsl.core.expressions import Expr
-from plcdsl.network.records import Measurement, Netlist, Network, Readings, Synthetic
+from plcdsl.network.records import REFLECTIONS, Measurement, Netlist, Network, Readings, Synthetic
 from plcdsl.plan.compiler import compile_plan
 from plcdsl.plan.query import Channel, Query
 from plcdsl.problem.channels import channel
@@ -102,7 +102,7 @@ def _observe(
         place, readings = place[order], readings.take(order)
         data = catalogue.data(measurement, readings, group.averaged, phase=False)
         if group.complex:
-            data = replace(data, height=heights(data.measured, data.series, readings.quantity in ("S11", "S22")))
+            data = replace(data, height=heights(data.measured, data.series, readings.quantity in REFLECTIONS))
         magnitudes.append((place, data))
         if group.phase and (audible := ~data.censored).any():
             angles = replace(catalogue.data(measurement, readings, group.averaged, phase=True), height=data.height)

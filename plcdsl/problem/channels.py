@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from plcdsl.core.expressions import ONE, ZERO, Expr, invert, sqrt
 from plcdsl.library.coupler import Fixture
 from plcdsl.library.equivalent import Branch, Equivalent, Tap
-from plcdsl.network.records import Element, Network, Quantity
+from plcdsl.network.records import REFLECTIONS, Element, Network, Quantity
 from plcdsl.plan.query import Channel
 
 ACROSS = (1.0, -1.0)
@@ -30,7 +30,7 @@ def channel(
     if quantity == "H" and fixture is None:
         return Channel(ports[0], ports[1], factor)
     ends = list(map(_End.behind, ports, fixture or (NO_COUPLER, NO_COUPLER)))
-    if quantity in ("S11", "S22"):
+    if quantity in REFLECTIONS:
         end = ends.pop(0 if quantity == "S11" else 1)
         scale = 2 * end.inward * end.outward / end.resistance
         others = tuple(other.port for other in ends)

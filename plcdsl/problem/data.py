@@ -15,7 +15,7 @@ from scipy.ndimage import uniform_filter1d
 
 from plcdsl.core.arrays import Complexes, Flags, Floats, Ints
 from plcdsl.core.decibels import DB_PER_NEPER, TURN_DB
-from plcdsl.network.records import Quantity
+from plcdsl.network.records import REFLECTIONS, Quantity
 
 SURROUNDINGS = 0.04  # of a trace's points, over which its level is taken: a little wider than a notch
 FEWEST_AROUND = 3
@@ -38,7 +38,7 @@ class Series:
 
     @property
     def is_reflection(self) -> bool:
-        return self.quantity in ("S11", "S22")
+        return self.quantity in REFLECTIONS
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from plcdsl.core.space import Space
-from plcdsl.core.spelling import listed
+from plcdsl.core.spelling import chance, listed
 from plcdsl.results.closing import SURE
 from plcdsl.results.records import StepResult
 
@@ -24,8 +24,7 @@ def plugged_in(result: StepResult) -> Iterator[str]:
     sure = np.flatnonzero(probabilities >= SURE)
     for row in sure[:MOST_TOLD]:
         what = "is unplugged" if types[row] == "open" else f"is of the type `{types[row]}`"
-        percent = math.floor(100 * probabilities[row])
-        yield f"`{loads[row]}` {what} ({'over 99' if percent == 100 else percent} % sure)."
+        yield f"`{loads[row]}` {what} ({chance(probabilities[row])} sure)."
     if len(sure) > MOST_TOLD:
         yield f"{len(sure) - MOST_TOLD:,} more are at least {100 * SURE:.0f} % sure; see Load types."
     settled = set(loads[sure])

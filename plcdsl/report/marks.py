@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from plcdsl.core.expressions import evaluate
+from plcdsl.core.spelling import chance
 from plcdsl.network.records import Netlist
 from plcdsl.report.curves import records
 from plcdsl.results.records import StepResult
@@ -40,8 +41,7 @@ def _marks(netlist: Netlist, rows: list[dict[str, Any]], key: str) -> Iterator[M
         elif name in elements and (length := elements[name].models[0].length) and not math.isnan(row["distance_m"]):
             words += f" at {row['distance_m']:.1f} m"
             share = row["distance_m"] / max(evaluate(length, netlist.space.nominal).real, row["distance_m"])
-        percent = min(round(100 * row["probability"]), 99)
-        yield Mark(name, f"{'' if is_first else 'or '}{words}, {percent} %", share, is_first)
+        yield Mark(name, f"{'' if is_first else 'or '}{words}, {chance(row['probability'])}", share, is_first)
 
 
 def _what(row: dict[str, Any]) -> str:

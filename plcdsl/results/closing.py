@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from plcdsl.core.arrays import Floats
 from plcdsl.core.columns import aligned
-from plcdsl.core.spelling import listed, prefixed
+from plcdsl.core.spelling import listed, per_cent, prefixed
 from plcdsl.inference.judging.verdict import Verdict
 from plcdsl.results.basis import bases
 from plcdsl.results.coverage import sentences_on_links
@@ -96,7 +96,7 @@ def _verdict(kind: str, verdict: Verdict, score: Score) -> Iterator[str]:
             "Curves, bands and rates include it."
         )
     if kind == "predict":
-        yield f"Its 95 % band holds {100 * score.inside_band:.0f} % of them; CRPS is {score.crps_db:.3g} dB."
+        yield f"Its 95 % band holds {per_cent(score.inside_band)} of them; CRPS is {score.crps_db:.3g} dB."
     if score.truth_rms_db is not None:
         yield f"It lies {score.truth_rms_db:.3g} dB rms from the true curve."
     if band := verdict.misfit_band_hz:

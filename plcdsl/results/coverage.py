@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from plcdsl.core.spelling import either, prefixed
+from plcdsl.core.spelling import chance, either, prefixed
 from plcdsl.results.records import Table
 
 MOST_LINKS = 8  # that are told one by one
@@ -25,13 +25,13 @@ def sentences_on_links(table: Table) -> Iterator[str]:
     def verdict(row: int) -> str:
         if np.isnan(reached[row]):
             return "has no finite response"
-        is_open, chance = 0 < reached[row] < SURE, f"works with a probability of {100 * reached[row]:.0f} %"
+        is_open, doubt = 0 < reached[row] < SURE, f"works with a probability of {chance(reached[row])}"
         if reached[row] < LIKELY:
-            return f"is NOT reached; it {chance}" if is_open else "is NOT reached"
+            return f"is NOT reached; it {doubt}" if is_open else "is NOT reached"
         ends = prefixed(lower[row], "bit/s"), prefixed(upper[row], "bit/s")
         interval = f" (95 %: {ends[0]} to {ends[1]})" if ends[0] != ends[1] else ""
         carries = f"carries up to {prefixed(rates[row], 'bit/s')}{interval}"
-        return f"{carries}, and {chance}" if is_open else carries
+        return f"{carries}, and {doubt}" if is_open else carries
 
     works = reached >= LIKELY
     rows = np.flatnonzero(works)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from plcdsl.core.spelling import listed, prefixed
+from plcdsl.core.spelling import chance, listed, per_cent, prefixed
 from plcdsl.library.methods.links import Demand
 from plcdsl.results.coverage import LIKELY, MOST_MISSED, SURE, some
 from plcdsl.results.records import StepResult
@@ -38,20 +38,10 @@ def sentences_on_deployment(result: StepResult) -> Iterator[str]:
         yield f"{lead}, {routes[slowest]}, carries {prefixed(rates[slowest], 'bit/s')}."
 
 
-def per_cent(share: float) -> str:
-    """Never rounded to 100 from below."""
-    if 0.99 < share < 1:
-        return "99 %"
-    decimals = 1 if share < 0.1 else 0
-    return f"{round(100 * share, decimals):,g} %"
-
-
 def _outcome(found: Airtime, means: str = "") -> str:
     verdict = (
         "is met" if found.probability >= SURE else "is probably met" if found.probability >= LIKELY else "is NOT met"
     )
-    chance = (
-        f", and the probability of meeting it is {per_cent(found.probability)}" if 0 < found.probability < 1 else ""
-    )
+    doubt = f", and the probability of meeting it is {chance(found.probability)}" if 0 < found.probability < 1 else ""
     cause = f"the airtime is {per_cent(found.airtime)}" if math.isfinite(found.airtime) else "not all are reached"
-    return f"{verdict}{means}: {cause}{chance}"
+    return f"{verdict}{means}: {cause}{doubt}"

@@ -1,11 +1,11 @@
 """What `discover` found, in plain words."""
 
-import math
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
+from plcdsl.core.spelling import chance
 from plcdsl.results.records import Table
 
 Row = dict[str, Any]
@@ -24,8 +24,7 @@ def sentences_on_findings(table: Table) -> Iterator[str]:
 
 
 def _described(row: Row) -> str:
-    percent = math.floor(100 * row["probability"])
-    sure = f"({'over 99' if percent >= 99 else percent} % sure)"
+    sure = f"({chance(row['probability'])} sure)"
     if row["element"]:
         place = f"{row['distance_m']:.1f} m along `{row['element']}`, near `{row['node']}`"
     else:

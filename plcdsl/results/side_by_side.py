@@ -7,22 +7,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from plcdsl.core.spelling import prefixed
+from plcdsl.core.spelling import chance, per_cent, prefixed
 from plcdsl.network.records import Pair
 from plcdsl.results.coverage import LIKELY, MOST_LINKS, some
-from plcdsl.results.deployment import per_cent
 from plcdsl.results.records import Run, StepResult
 
 DIGITS = 3
 
 
 @dataclass(frozen=True)
-class Comparison:
+class SideBySide:
     results: list[StepResult]
     rows: list[list[str]]  # the steps, their scenarios, and then the figures; each starts with its heading
 
 
-def side_by_side(run: Run) -> Iterator[Comparison]:
+def side_by_side(run: Run) -> Iterator[SideBySide]:
     """Of `link` or `deploy` steps with one method, on the pairs that they share."""
     groups: dict[tuple[str, str], list[list[StepResult]]] = defaultdict(list)
     for result in (result for result in run.steps.values() if result.step.kind in ("link", "deploy")):
@@ -37,7 +36,7 @@ def side_by_side(run: Run) -> Iterator[Comparison]:
             steps = [group[0].step.kind, *(result.step.name for result in group)]
             scenarios = ["scenario", *(result.step.scenario or "as declared" for result in group)]
             figures = ([heading, *(column[heading] for column in columns)] for heading in columns[0])
-            yield Comparison(group, [steps, scenarios, *figures])
+            yield SideBySide(group, [steps, scenarios, *figures])
 
 
 def _shared(results: list[StepResult]) -> list[Pair]:
@@ -61,7 +60,7 @@ def _deployed(result: StepResult) -> dict[str, str]:
     return {
         "reached": f"{np.count_nonzero(reached >= LIKELY):,} of {len(reached):,}",
         "airtime": per_cent(best.airtime) if math.isfinite(best.airtime) else "-",
-        "probability": per_cent(best.probability),
+        "probability": chance(best.probability),
         "repeaters": _names(np.asarray(result.tables["repeaters"]["node"])),
     }
 

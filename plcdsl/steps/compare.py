@@ -9,13 +9,14 @@ import numpy as np
 
 from plcdsl.analysis.changes.accounts import Account, rounded
 from plcdsl.analysis.changes.echoes import echoes_table
-from plcdsl.analysis.changes.explaining import Comparison, Explanation
+from plcdsl.analysis.changes.explaining import Explainer, Explanation
 from plcdsl.analysis.changes.probing import Probes
 from plcdsl.analysis.changes.reach import reach
 from plcdsl.analysis.changes.surveys import Difference, difference_of, paired
 from plcdsl.analysis.changes.weighing import Weighing
 from plcdsl.analysis.draws import Draws
 from plcdsl.analysis.state import State
+from plcdsl.core.spelling import chance, per_cent
 from plcdsl.inference.belief import Progress
 from plcdsl.inference.correction.curves import Correction
 from plcdsl.network.records import Step
@@ -37,9 +38,9 @@ def compare(step: Step, state: State, rng: np.random.Generator, progress: Progre
     difference = difference_of(paired(step, state.netlist))
     network = state.netlist.networks[difference.traces[0].measurement.scenario]
     with np.errstate(all="ignore"):  # a suspect without a finite effect is dropped
-        comparison = Comparison(network, _best_point(state), difference)
+        explainer = Explainer(network, _best_point(state), difference)
         progress("trying each place", 0.3)
-        found = comparison.explain()
+        found = explainer.explain()
         rows = [row for number, change in enumerate(found.changes, 1) for row in _rows(number, change)]
         if rows:
             notes = [*_on_changes(rows), *_on_what_is_left(found)]
@@ -48,9 +49,9 @@ def compare(step: Step, state: State, rng: np.random.Generator, progress: Progre
         else:
             notes = [
                 "Nothing has changed, beyond noise and drift in the leads.",
-                *_on_reach(difference, comparison.intact),
+                *_on_reach(difference, explainer.intact),
             ]
-    tables = {"changes": _table(rows), "echoes": echoes_table(difference, comparison.intact)}
+    tables = {"changes": _table(rows), "echoes": echoes_table(difference, explainer.intact)}
     summary = Summary(1, posterior=state.fit.step.name if state.fit else None, changed=bool(rows or found.stray_db))
     return StepResult(step, tables, summary, notes=(*notes, *_on_footing(step, state))), state
 
@@ -90,17 +91,17 @@ def _table(rows: list[Row]) -> Table:
 
 def _on_changes(rows: list[Row]) -> Iterator[str]:
     for index, row in enumerate(rows):
-        percent = f"({min(round(100 * row.probability), 99)} %)"
+        account = f"{row.account.words} ({chance(row.probability)})"
         if index == 0 or rows[index - 1].change != row.change:
-            yield f"CHANGED: {row.account.words} {percent}."
+            yield f"CHANGED: {account}."
         elif row.probability >= MENTIONED:
-            yield f"Or else {row.account.words} {percent}."
+            yield f"Or else {account}."
 
 
 def _on_what_is_left(found: Explanation) -> Iterator[str]:
     if found.stray_db and found.explained < MOSTLY:
         yield (
-            f"That explains only {100 * found.explained:.0f} % of the difference, so do not rely on the place: "
+            f"That explains only {per_cent(found.explained)} of the difference, so do not rely on the place: "
             "more has changed, or the fit is poor there."
         )
 

@@ -43,7 +43,7 @@ def test_it_tells_what_changed_and_not_what_stayed(folder, diff):
     lengths = re.search(r"`stub.length`: (\S+) ± \S+ m -> (\S+) ± \S+ m, a move of", told).groups()
     assert list(map(float, lengths)) == pytest.approx([5.5, 6.5], abs=0.05)
     assert not re.search(r"`feed.length`.*a move of", told)
-    assert "`guest`: open (100 %) -> impedance (100 %)." in told
+    assert "`guest`: open (over 99 %) -> impedance (over 99 %)." in told
     was, now = (table(folder / name / "rates/link.csv")["rate_bps"][0] for name in ("old", "new"))
     assert (
         f"T -> X went from {was / 1e6:.4g} Mbit/s to {now / 1e6:.4g} Mbit/s ({100 * (now / was - 1):+.1f} %)." in told

@@ -32,7 +32,7 @@ class Explanation:
     explained: float  # their share of the difference's power
 
 
-class Comparison:
+class Explainer:
     def __init__(self, network: Network, point: Draws, difference: Difference) -> None:
         self._network, self._point, self._difference = network, point, difference
         self.intact = Probes(network, point, difference)

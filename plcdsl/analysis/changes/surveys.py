@@ -10,7 +10,7 @@ import numpy as np
 from plcdsl.core.arrays import Complexes, Flags, Floats, evenly
 from plcdsl.core.decibels import DB_PER_NEPER
 from plcdsl.core.errors import refuse
-from plcdsl.network.records import Measurement, Netlist, Quantity, Readings, Step, Synthetic
+from plcdsl.network.records import REFLECTIONS, Measurement, Netlist, Quantity, Readings, Step, Synthetic
 
 FEWEST_POINTS, MOST_POINTS = 16, 400  # frequencies: fewer cannot tell a change from noise, and more are thinned
 SAME_FREQUENCY = 1e-6  # relative: two exports of one sweep may round differently
@@ -48,7 +48,7 @@ class Difference:
 
     @property
     def reflections(self) -> Flags:
-        return np.array([trace.key.quantity in ("S11", "S22") for trace in self.traces])
+        return np.array([trace.key.quantity in REFLECTIONS for trace in self.traces])
 
     def size_db(self, values: Complexes) -> Floats:
         """(..., traces): the rms of values on each trace, against that of the trace."""

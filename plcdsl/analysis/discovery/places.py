@@ -64,7 +64,9 @@ def weighed(course: Course, vetted: Vetted, rng: np.random.Generator) -> tuple[R
             place = place_of(own, rival.wiring, values(rival.wiring.problem, rival.point.z))
             best.setdefault((own.kind == "load", place.cable or place.node), (rival, place))
         rivals, places = zip(*best.values(), strict=True)
-        shares = softmax([-rival.score / temperature for rival in (*rivals, lesser)])
+        # The wiring without this finding would gain as much as the leader has by moving the earlier ones.
+        without = lesser.score + leader.score - vetted.rival.score
+        shares = softmax(-np.array([*(rival.score for rival in rivals), without]) / temperature)
         first, *rest = (replace(place, probability=float(share)) for place, share in zip(places, shares, strict=False))
         found[first.finding] = [first, *(place for place in rest if place.probability >= LEAST_PROBABILITY)]
         leader = rivals[0]

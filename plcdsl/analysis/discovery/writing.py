@@ -11,6 +11,7 @@ from plcdsl.analysis.discovery.places import Place
 from plcdsl.analysis.discovery.wirings import Wiring
 from plcdsl.core.arrays import Floats
 from plcdsl.core.priors import Piecewise
+from plcdsl.core.spelling import chance
 from plcdsl.network.additions import Addition, Length, Remark
 from plcdsl.results.records import Table
 
@@ -38,8 +39,8 @@ def additions_of(wiring: Wiring, x: Floats, places: Places, step: str) -> Iterat
     lengths = {piece: replace(old, nominal=round(wiring.length(piece, x), 1)) for piece, old in wiring.lengths.items()}
     fitted, written = replace(wiring, lengths=lengths), set[Piece]()
     for finding, (first, *others) in places.items():
-        doubt = "".join(f"; or {_where(place)}, {_percent(place)}" for place in others)
-        yield Remark(f"Found by `discover {step}`, with a probability of {_percent(first)}{doubt}")
+        doubt = "".join(f"; or {_where(place)}, {chance(place.probability)}" for place in others)
+        yield Remark(f"Found by `discover {step}`, with a probability of {chance(first.probability)}{doubt}")
         yield from (fitted.statement(piece) for piece in finding.pieces if piece not in written)
         written.update(finding.pieces)
 
@@ -58,10 +59,6 @@ def findings_table(wiring: Wiring, places: Places) -> Table:
         "end": np.array([ends[place.finding.kind] for _, place in rows], str),
         "name": np.array([name for name, _ in rows], str),
     }
-
-
-def _percent(place: Place) -> str:
-    return f"{min(math.floor(100 * place.probability), 99)} %"
 
 
 def _where(place: Place) -> str:
