@@ -15,6 +15,7 @@ from support.plain_lines import (
     simulated_inductance,
     telegrapher,
 )
+from support.solving import transfer
 
 from plcdsl.core.errors import PlcError
 from plcdsl.core.expressions import FREQUENCY, evaluate, sqrt, unknown
@@ -188,6 +189,19 @@ def test_formulas_of_frequency_are_taken_as_they_stand():
     rising = 2e-9 * FREQUENCY
     assert permittivity(1e7, loss_tangent=rising, loss_slope=-0.3) == pytest.approx(3 - 0.06j, rel=1e-4)
     assert permittivity(1e7, permittivity=3 - rising, loss_slope=-1) == pytest.approx(2.98 * (1 - 0.002j), rel=1e-4)
+
+
+def test_a_netlists_formula_stays_one_where_its_power_of_frequency_is_zero():
+    def response(tangent):
+        return transfer(
+            "conductors L, N\nsweep list(20 MHz)\noutlet A, B\n"
+            f"cable c from A to B : round(radius = 1 mm, length = 30 m, loss_tangent = {tangent})\n"
+            "transmitter T at A : resistor(50 ohm)\nreceiver X at B : resistor(50 ohm)"
+        )
+
+    literal = response("0.02 * (f / 1 MHz)^0")
+    assert literal == pytest.approx(response("0.02 * (f / 1 MHz)^1e-9"), rel=1e-6)
+    assert literal != pytest.approx(response("0.02"), rel=0.1)
 
 
 @pytest.mark.parametrize(("name", "wires"), REAL)

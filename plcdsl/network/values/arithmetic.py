@@ -8,7 +8,7 @@ from functools import reduce
 from operator import or_
 
 from plcdsl.core.errors import refuse
-from plcdsl.core.expressions import ONE, ZERO, Expr, apply, constant, invert, less, select, sqrt
+from plcdsl.core.expressions import FREQUENCY, ONE, ZERO, Expr, apply, constant, invert, less, select, sqrt, walk
 from plcdsl.core.spelling import did_you_mean, listed
 from plcdsl.core.units import CONDITION, NUMBER, Unit
 from plcdsl.network.names.arguments import exactly, plain
@@ -195,7 +195,8 @@ def _power(chain: tree.Chain, base: Quantity, exponent: Quantity) -> tuple[Expr,
     value = exponent.expr.value
     if value == 0.5:
         return sqrt(base.expr), unit
-    if value is not None and value in range(-_MOST_FACTORS, _MOST_FACTORS + 1):
+    stays_a_formula = value == 0 and FREQUENCY in walk([base.expr])  # a cable takes those as they stand
+    if value is not None and value in range(-_MOST_FACTORS, _MOST_FACTORS + 1) and not stays_a_formula:
         product = reduce(_multiply, [base.expr] * abs(int(value.real)), ONE)
         return invert(product) if value.real < 0 else product, unit
     return ZERO if base.expr.value == 0 and value and value.real > 0 else base.expr**exponent.expr, unit
