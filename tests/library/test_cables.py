@@ -194,7 +194,7 @@ def test_formulas_of_frequency_are_taken_as_they_stand():
 def test_a_netlists_formula_stays_one_where_its_power_of_frequency_is_zero():
     def response(tangent):
         return transfer(
-            "conductors L, N\nsweep list(20 MHz)\noutlet A, B\n"
+            "conductors L, N\nsweep linear(start = 19 MHz, stop = 20 MHz, points = 2)\noutlet A, B\n"
             f"cable c from A to B : round(radius = 1 mm, length = 30 m, loss_tangent = {tangent})\n"
             "transmitter T at A : resistor(50 ohm)\nreceiver X at B : resistor(50 ohm)"
         )
