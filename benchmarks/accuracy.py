@@ -1,4 +1,4 @@
-"""The default method on fresh networks: `python benchmarks/accuracy.py [CASE...] [--development]`.
+"""The default method on fresh networks: `python benchmarks/accuracy.py [CASE...] [--seed N]`.
 
 Each network has all cores to itself, so the times are those that a user sees.
 """
@@ -108,7 +108,7 @@ CASES = {
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", metavar="CASE", help=f"{', '.join(CASES)}; by default all")
-    parser.add_argument("--development", action="store_true", help="seeds from 1, on which the method may be tuned")
+    parser.add_argument("--seed", type=int, default=FIRST_SEED, help="of the first; tune the method on lower ones")
     parser.add_argument("--networks", type=int, help="for each case")
     parser.add_argument("--effort", type=float, default=1.0)
     parser.add_argument("--jobs", type=int, help="run so many networks at a time instead, each on one core")
@@ -117,7 +117,7 @@ def main() -> None:
     if unknown := set(arguments.cases) - set(CASES):
         parser.error(f"no case is called {', '.join(sorted(unknown))}")
 
-    first, fit = 1 if arguments.development else FIRST_SEED, f"calibrate fit : auto(effort = {arguments.effort})"
+    first, fit = arguments.seed, f"calibrate fit : auto(effort = {arguments.effort})"
     for name in arguments.cases or CASES:
         case, runs = CASES[name], []
         seeds = range(first, first + (arguments.networks or case.networks))
