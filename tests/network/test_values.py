@@ -2,7 +2,7 @@ import math
 
 import numpy as np
 import pytest
-from support.netlists import LINE, check, element, impedances, unknowns
+from support.netlists import LINE, check, element, impedances, messages, unknowns
 
 from plcdsl.core.expressions import evaluate
 
@@ -107,6 +107,13 @@ def test_a_normal_prior_is_cut_to_what_its_users_allow():
     )
     lows = [found[name].prior.support[0] for name in ("eps", "slack", "v.spacing")]
     assert lows == pytest.approx([1, -3, 2e-3])
+
+
+def test_a_preset_s_spacing_leaves_room_for_wires_of_an_unknown_size():
+    text = LINE + 'include "plcdsl/cables.plc"\ncable v from A to B : nym_1_5(length = 3 m, radius ~ uniform({}))'
+    spacing = unknowns(check(text.format("0.6 mm, 0.9 mm")))["nym_1_5_spacing"]
+    assert spacing.prior.support[0] == pytest.approx(2 * 0.9e-3)
+    assert "touch or overlap" in messages(text.format("0.6 mm, 1.3 mm"))[0]
 
 
 def test_the_space_holds_what_counts_in_the_order_of_declaration():

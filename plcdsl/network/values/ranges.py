@@ -109,12 +109,28 @@ class _Probe:
     def margin(self, moved: dict[int, float]) -> float:
         return _resistive(self.at(moved))
 
+    def worst(self, ends: dict[int, list[float]]) -> dict[int, float]:
+        return {index: min(pair, key=lambda end: self.margin({index: end})) for index, pair in ends.items()}
+
 
 def holds(unknowns: Unknowns, margin: Expr, *, strictly: bool) -> bool:
     """Whether a margin stays above zero. It is tried at the priors' ends, which finds all faults if it is monotone."""
     probe = _Probe(unknowns, margin)
     if (nominal := probe.margin({})) < 0 or (strictly and nominal == 0):
         return False
+    return _holds_at_the_ends(probe) or (_move_bounded_to_worst(probe) and _holds_at_the_ends(probe))
+
+
+def _move_bounded_to_worst(probe: _Probe) -> bool:
+    """So that normal priors are cut to leave room for bounded ones. False if there is none to leave."""
+    if len(probe.drafts) > _MOST_PROBED:
+        return False
+    bounded = {index: draft.prior for index, draft in probe.drafts.items() if not isinstance(draft.prior, Gaussian)}
+    probe.nominal |= probe.worst({index: list(prior.support) for index, prior in bounded.items()})
+    return probe.margin({}) > 0
+
+
+def _holds_at_the_ends(probe: _Probe) -> bool:
     few = len(probe.drafts) <= _MOST_PROBED
     ends = {}
     for index, draft in probe.drafts.items():
@@ -126,7 +142,7 @@ def holds(unknowns: Unknowns, margin: Expr, *, strictly: bool) -> bool:
         ends[index] = draft.prior.value([_TAIL, 1 - _TAIL] if normal else [0, 1]).tolist()
     corners = [{index: pair[side] for index, pair in ends.items()} for side in (0, 1)]
     if few:
-        corners = [{index: min(pair, key=lambda end: probe.margin({index: end})) for index, pair in ends.items()}]
+        corners = [probe.worst(ends)]
     return not any(probe.margin(corner) < 0 for corner in corners)
 
 
