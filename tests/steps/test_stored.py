@@ -58,6 +58,12 @@ def test_a_stored_posterior_is_judged_on_new_data_with_its_old_noise(folder):
         assert not plcdsl.run(written(folder, OPEN_TYPE + SURVEY + RECALL)).fits
 
 
+def test_a_fit_of_version_1_says_that_its_cables_were_not_causal(folder):
+    causal = OPEN_TYPE.replace("thin_wire(", "round(loss_tangent = 0.02, ")
+    assert "calibrate again" in str(plcdsl.run(written(folder, causal + RECALL)))
+    assert "calibrate again" not in str(plcdsl.run(written(folder, OPEN_TYPE + RECALL)))
+
+
 def test_a_run_replaces_results_of_version_1_but_keeps_the_posterior_that_it_reads(folder):
     before = contents(folder / "old.results")
     path = written(folder, OPEN_TYPE + RECALL, "old.plc")

@@ -19,6 +19,11 @@ from plcdsl.storage import posterior
 from plcdsl.storage.posterior import POSTERIOR, StoredChoice, StoredUnknown, read_posterior
 from plcdsl.storage.version_1 import channels_beside, verdict_beside, with_companions
 
+BEFORE_CAUSAL_CABLES = (
+    "It was fitted before `round`, `flat`, `coax` and the library's cables were causal. "
+    "With any of those, its curves are NOT the fit's: calibrate again."
+)
+
 
 @dataclass(frozen=True, eq=False)
 class Recalled:
@@ -62,6 +67,8 @@ def recall(step: Step, netlist: Netlist, rng: np.random.Generator) -> Recalled:
     belief = replace(belief, best=best, diagnostics={"matched": len(matched), "unknowns": len(ours)})
     is_judged_anew = bool(step.measurements) and set(fitted) <= set(step.measurements)
     notes = _notes(space, stored, {*matched, *borrowed})
+    if stored.version == 1 and not is_judged_anew and _may_have_causal_cables(netlist):
+        notes += (BEFORE_CAUSAL_CABLES,)
     return Recalled(belief, stored.survey, None if is_judged_anew else stored.verdict, notes)
 
 
@@ -98,6 +105,11 @@ def _notes(space: Space, stored: posterior.Stored, matched: set[str]) -> tuple[s
         ],
     }
     return tuple(f"{remark}: {listed(names, 'and')}." for remark, names in remarks.items() if names)
+
+
+def _may_have_causal_cables(netlist: Netlist) -> bool:
+    cables = (element for element in netlist.networks[None].elements if element.kind == "cable")
+    return any({*cable.model_names} - {"thin_wire", "rlgc"} for cable in cables)
 
 
 def _upgraded(stored: posterior.Stored, path: Path, netlist: Netlist) -> posterior.Stored:
