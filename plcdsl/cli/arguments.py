@@ -10,7 +10,7 @@ STATUSES = """exit status:
   0  done
   1  a bad netlist or bad data
   2  bad usage
-  3  results were written, but a fit does not explain its data"""
+  3  results were written, but a fit does not explain its data, or is undecided"""
 
 
 def parser() -> ArgumentParser:
