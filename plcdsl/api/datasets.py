@@ -1,9 +1,10 @@
 """Tables and draws as xarray data."""
 
 import math
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from plcdsl.core.space import Space
 from plcdsl.inference.belief import Belief
@@ -34,15 +35,20 @@ def table_dataset(table: Table) -> "Dataset":
     if "measurement" not in places and rows and math.prod(shape) <= rows + MOST_GAPS:
         cells = np.ravel_multi_index(codes, shape)
         if np.bincount(cells).max() == 1:
-            grids = {}
-            for heading, column in figures.items():
-                whole = rows == math.prod(shape)
-                grid = np.empty(shape, column.dtype) if whole else np.full(shape, np.nan)
-                grid.flat[cells] = column
-                grids[heading] = tuple(places), grid
+            grids = {heading: (tuple(places), _grid(column, cells, shape)) for heading, column in figures.items()}
             return xr.Dataset(grids, dict(zip(places, labels, strict=True)))
     along = [{heading: ("row", column) for heading, column in part.items()} for part in (figures, places)]
     return xr.Dataset(*along)
+
+
+def _grid(column: NDArray[Any], cells: NDArray[np.intp], shape: tuple[int, ...]) -> NDArray[Any]:
+    """A cell without a row is NaN, among texts too."""
+    if len(cells) == math.prod(shape):
+        grid = np.empty(shape, column.dtype)
+    else:
+        grid = np.full(shape, np.nan, object if column.dtype.kind == "U" else float)
+    grid.flat[cells] = column
+    return grid
 
 
 def posterior_dataset(space: Space, belief: Belief) -> "Dataset":

@@ -70,6 +70,15 @@ def test_results_come_as_xarray_data_that_agree_with_the_files(tmp_path):
         _ = fit.sensitivity
 
 
+def test_a_column_of_text_has_gaps_too(tmp_path):
+    ports = "transmitter U at J : resistor(R = 50 ohm)\nreceiver Y at C : resistor(R = 50 ohm)\n"
+    links = "channel T -> X\nchannel U -> Y\nlink rates : homeplug_av(noise = -140 dBm/Hz)\n"
+    results = plcdsl.run(written(tmp_path, WIRING + ports + "noise charger at J : level(psd = -70 dBm/Hz)\n" + links))
+    costliest = results["rates"].link.costliest.sel(transmitter="T")
+    assert costliest.sel(receiver="X") == "charger"
+    assert costliest.sel(receiver="Y").isnull()
+
+
 def test_channels_that_were_not_asked_for_are_gaps(tmp_path):
     ports = "transmitter U at J : resistor(R = 50 ohm)\nreceiver Y at C : resistor(R = 50 ohm)\n"
     results = plcdsl.run(written(tmp_path, SIMULATED + ports + "channel T -> X\nchannel U -> Y\n"))
