@@ -41,6 +41,10 @@ class State:
         return self.netlist.space
 
     @property
+    def fit_name(self) -> str | None:
+        return self.fit.step.name if self.fit else None
+
+    @property
     def types(self) -> Ints:
         """Those that a `search` step found, else the nominal ones."""
         return self.search.belief.best_types if self.search else self.space.nominal_types

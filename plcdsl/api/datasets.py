@@ -33,7 +33,7 @@ def table_dataset(table: Table) -> "Dataset":
     )
     shape, rows = tuple(map(len, labels)), len(codes[0])
     if "measurement" not in places and rows and math.prod(shape) <= rows + MOST_GAPS:
-        cells = np.ravel_multi_index(codes, shape)
+        cells = np.asarray(np.ravel_multi_index(codes, shape))
         if np.bincount(cells).max() == 1:
             grids = {heading: (tuple(places), _grid(column, cells, shape)) for heading, column in figures.items()}
             return xr.Dataset(grids, dict(zip(places, labels, strict=True)))

@@ -9,12 +9,14 @@ from typing import Any
 from plcdsl.core.spelling import chance, listed, prefixed
 from plcdsl.storage.manifest import same_but_for_line_endings
 from plcdsl.storage.reading import Folder, readable
+from plcdsl.storage.version_1 import VERDICT_OF_FITS
 
 NOTABLE_SDS = 2.0  # of the two posteriors together: a smaller move lies within the doubt
 NOTABLE_WIDENING = 2.0
 NOTABLE_PROBABILITY = 0.1
 MOST_LINES = 20  # for each table
 _PLACE = "frequency_hz", "transmitter", "receiver", "output", "input", "slot"
+_SOURCES = {"known": "known values", "nominal": "nominal values", "prior": "the priors", "fit": "a fit"}
 _VERDICTS = {
     "fits": "explains its data",
     "misfit": "does not explain its data",
@@ -71,8 +73,7 @@ def _step(old: Folder, new: Folder, step: str) -> Iterator[str]:
 
 def _verdicts(old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[str]:
     def verdict(summary: Mapping[str, Any]) -> str:
-        word = summary.get("verdict") or {True: "fits", False: "misfit", None: None}[summary.get("fits")]
-        return _VERDICTS[word]
+        return _VERDICTS[summary.get("verdict") or VERDICT_OF_FITS[summary.get("fits")]]
 
     if verdict(old) != verdict(new):
         yield f"The verdict CHANGED, from “{verdict(old)}” to “{verdict(new)}”."
@@ -88,9 +89,7 @@ def _verdicts(old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[str]:
 def _basis(basis: Mapping[str, Any]) -> str:
     if basis["verdict"]:
         return f"a fit that {_VERDICTS[basis['verdict']]}"
-    return {"known": "known values", "nominal": "nominal values", "prior": "the priors", "fit": "a fit"}[
-        basis["source"]
-    ]
+    return _SOURCES[basis["source"]]
 
 
 def _paired(old: Mapping[str, Row], new: Mapping[str, Row], noun: str) -> tuple[dict[str, tuple[Row, Row]], list[str]]:
@@ -136,9 +135,8 @@ def _options(subject: str, option: str) -> Callable[[Rows, Rows], Iterator[str]]
     """For a table of probabilities, with these two headings."""
 
     def compare(old: Rows, new: Rows) -> Iterator[str]:
-        before, after = (
-            {row[subject]: row for row in sorted(rows, key=_probability)} for rows in (old, new)
-        )  # the likeliest
+        # Each subject keeps its last row, which is the likeliest.
+        before, after = ({row[subject]: row for row in sorted(rows, key=_probability)} for rows in (old, new))
         pairs, lone = _paired(before, after, f"{subject}s")
         yield from lone
         for name, (was, now) in sorted(pairs.items()):

@@ -20,7 +20,8 @@ def curves_figure(table: Table, title: str, caption: Iterable[str]) -> Any:
     frame = pd.DataFrame({heading: np.asarray(column) for heading, column in table.items()})
     keys = [key for key in CURVE if key in frame and (key == "transmitter" or frame[key].nunique(dropna=False) > 1)]
     curves = frame.groupby(keys, sort=False, dropna=False)
-    title += f": the first {MOST_CURVES} of {curves.ngroups:,} curves" * (curves.ngroups > MOST_CURVES)
+    if curves.ngroups > MOST_CURVES:
+        title += f": the first {MOST_CURVES} of {curves.ngroups:,} curves"
     title += "".join(f"<br><sub>{sentence.replace('`', '')}</sub>" for sentence in caption)
     axes = {"xaxis_title": "Frequency (MHz)", "yaxis_title": "Magnitude (dB)"}
     figure = graph_objects.Figure(layout={"title": title, "template": "plotly_white", **axes})

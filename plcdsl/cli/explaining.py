@@ -89,7 +89,7 @@ def _measurements(netlist: Netlist) -> Rows:
             frequencies = np.concatenate([readings.frequency for readings in data])
             quantities = " and ".join(sorted({readings.quantity for readings in data}))
             band = f"from {frequencies.min() / 1e6:g} to {frequencies.max() / 1e6:g} MHz"
-            phase = ", with phase" * any(readings.phase_deg is not None for readings in data)
+            phase = ", with phase" if any(readings.phase_deg is not None for readings in data) else ""
             described = f"{len(frequencies):,} readings of {quantities} {band}{phase}"
         yield [name, measurement.scenario or "", described]
 

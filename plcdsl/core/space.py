@@ -106,8 +106,13 @@ class Space:
 
     @property
     def typed(self) -> Flags:
-        """Which choices are the types of loads."""
+        """Which choices are no switches: the types of loads, and those about the wiring."""
         return np.array([not choice.is_switch for choice in self.choices], bool)
+
+    @property
+    def is_network_known(self) -> bool:
+        """Whether any unknowns are only those of the instruments."""
+        return not (self.with_role("network").any() or self.typed.any())
 
     def active(self, types: Ints) -> Flags:
         """Which unknowns count under these types."""

@@ -106,7 +106,8 @@ def read_unit(text: str) -> tuple[Unit, Decimal] | None:
     spelled = " / ".join(f"{factor[1]} ** {factor[2] or 1}" for factor in factors if factor)
     size, roots = _registry().get_root_units(spelled)
     found = {name.strip("[]"): int(str(power)) for name, power in roots.dimensionality.items()}
-    powers = tuple(found.get(base, 0) - (base == "s") * found.get("Hz", 0) for base in _BASES)
+    without_hertz = found | {"s": found.get("s", 0) - found.get("Hz", 0)}
+    powers = tuple(without_hertz.get(base, 0) for base in _BASES)
     senses = {"Hz": {"Hz": 1}, "rad/s": {"rad": 1, "s": -1}, "rad": {"rad": 1}, "dB": {"dB": 1}}
     senses |= {"bit/s": {"bit": 1, "s": -1}, "bit": {"bit": 1}}
     sense = "%" if text == "%" else next((name for name, own in senses.items() if own == found), "")

@@ -1,4 +1,4 @@
-"""What one step hands to the next."""
+"""What a method of inference gives, and how it tells of its progress."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field

@@ -21,6 +21,7 @@ SOBOL_SAMPLES = 3000  # or as many as a fit has, if that is fewer
 STEP_SAMPLES = 300  # likewise
 THRESHOLD = 0.005  # of the industrial paper's pruning
 VALUES_EVERY = 3  # steps of Algorithm 1, one refits this many values in place of a type
+SAME_MODE = 1.05  # the factor on the best score within which a fit counts as having found that mode
 SCORED_DRAWS = 64
 VI_DRAWS = 256
 
@@ -128,7 +129,7 @@ def search(
     if home:
         # The last fit starts from the priors again. It is the answer unless it misses the mode that the search found.
         tried = fitter.whole(best.belief.best, best.belief.best_types, _within(progress, "refining", 0, 1))
-        best = tried if tried.score < 1.05 * best.score else best
+        best = tried if tried.score < SAME_MODE * best.score else best
         scores.append((tried.score, best.score))
 
     name = "crps_db" if home else "negative_log_likelihood"

@@ -13,7 +13,7 @@ from plcdsl.inference.linearisation import values
 from plcdsl.problem.likelihood import FLOOR, SIGMA
 from plcdsl.problem.problem import Problem
 
-FARTHEST = 5.0  # in z
+FARTHEST, FARTHEST_GUESS = 5.0, 3.0  # in z
 STEP = 1e-3  # in z, for the curvature
 TOLERANCE = 1e-6  # of the log-likelihood: a hundredth of a nat in ten thousand data
 LOWEST = 0.1  # the share of the readings among which a floor would show first
@@ -66,7 +66,7 @@ class NoiseLevels:
     def _first_guess(self) -> Floats:
         """σ from the median residual, and the floor from the residuals of the lowest readings."""
         data, space = self.problem.data, self.problem.space
-        z, sizes = np.zeros(len(space.unknowns)), abs(self.residuals) / np.where(data.height > 0, data.height, 1)
+        z, sizes = np.zeros(len(space.unknowns)), abs(self.residuals) / data.scales
         for level, columns in enumerate(self.problem.likelihood.columns):
             if (own := data.noise == level).any():
                 guesses = {columns[SIGMA]: np.median(sizes[own]) / ndtri(0.75)}
@@ -75,7 +75,9 @@ class NoiseLevels:
                     guesses[columns[FLOOR]] = np.median(data.measured[lowest] + decibels(sizes[lowest] / DB_PER_NEPER))
                 for column, guess in guesses.items():
                     if column >= 0:
-                        z[column] = np.clip(ndtri(space.unknowns[column].prior.quantile(guess)), -3, 3)
+                        z[column] = np.clip(
+                            ndtri(space.unknowns[column].prior.quantile(guess)), -FARTHEST_GUESS, FARTHEST_GUESS
+                        )
         return z
 
     def _cost(self, own: Floats) -> tuple[float, Floats]:

@@ -23,6 +23,8 @@ EFFECTIVE = 0.5  # the share of effective samples that a stage leaves: weights w
 MOVES = 3  # that a chain accepts between two samples, on average
 MOST_STEPS = 20  # between two samples
 ACCEPTANCE = 0.25  # that the step size is tuned to
+LARGEST_STEP = 2.0  # in differences between two samples
+BISECTIONS = 24  # for each rise of β, on a logarithmic scale
 FEWEST_CHAINS = 32
 
 
@@ -77,7 +79,7 @@ def next_beta(logs: Floats, beta: float) -> float:
     low, high = max(1e-9 * beta, 1e-150), 1 - beta
     if enough(high):
         return 1.0
-    for _ in range(24):
+    for _ in range(BISECTIONS):
         middle = math.sqrt(low * high)
         low, high = (middle, high) if enough(middle) else (low, middle)
     return min(beta + low, 1.0)
@@ -99,7 +101,7 @@ def _advance(
             chains, moved, tuned = metropolis_step(target.log_likelihood, chains, pool, stage.beta, size, rng)
             rates.append(float(moved.mean()))
             surplus = (moved[tuned] - ACCEPTANCE).sum() / max(tuned.sum(), 1)
-            size = min(size * math.exp(surplus / math.sqrt(len(rates))), 2.0)
+            size = min(size * math.exp(surplus / math.sqrt(len(rates))), LARGEST_STEP)
         kept.append(chains)
     # Chain by chain, so that the next resampling spreads its picks evenly over the chains.
     z = np.stack([part.z for part in kept], axis=1).reshape(legs * len(chains.z), target.size)

@@ -63,7 +63,7 @@ PARAMETERS = (
 
 def _appliance(arguments: Arguments, site: Site) -> Equivalent:
     values = {name: value for name, (value,) in arguments.items()}
-    live = site.conductors - 1 if site.has_earth else site.conductors
+    live = site.live if site.has_earth else site.conductors
     tanks = sum((_tank(values, suffix) for suffix in RESONATORS), ZERO)
     between = invert(values["R"] + S * values["L"] + PER_S / values["C"] + tanks)
     body = dict.fromkeys(combinations(range(live), 2), between)

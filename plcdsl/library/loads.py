@@ -14,7 +14,7 @@ def load_equivalent(site: Site, between: Sequence[Expr | None], grounds: Sequenc
 
     With one live conductor, the one entry of `between` lies between it and the reference. Missing entries are open.
     """
-    live = site.conductors - site.grounded
+    live = site.live
     pairs = combinations(range(site.conductors if live == 1 else live), 2)
     joints: list[Joint] = [(z, *pair) for z, pair in zip(between, pairs, strict=False)]
     if site.grounded and live > 1:

@@ -12,7 +12,7 @@ Joint = tuple[Expr | None, int, int]
 
 @cache
 def across(terminals: int, plus: int, minus: int) -> Weights:
-    return tuple(float((terminal == plus) - (terminal == minus)) for terminal in range(terminals))
+    return tuple({plus: 1.0, minus: -1.0}.get(terminal, 0.0) for terminal in range(terminals))
 
 
 def joined(terminals: int, joints: Iterable[Joint]) -> Equivalent:

@@ -19,8 +19,8 @@ def amplitude(level_db: Expr) -> Expr:
 
 def noise_source(psd: Expr, site: Site) -> Equivalent:
     """An independent current across each pair of live conductors. A single one makes a pair with the reference."""
-    current, live = amplitude(psd) * (1 / math.sqrt(ANALYSER)), site.conductors - site.has_earth
-    pairs = combinations(range(live), 2)
+    current = amplitude(psd) * (1 / math.sqrt(ANALYSER))
+    pairs = combinations(range(site.live if site.has_earth else site.conductors), 2)
     return Equivalent(signals=tuple((Tap(current, across(site.conductors, *pair)),) for pair in pairs))
 
 

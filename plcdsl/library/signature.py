@@ -52,6 +52,11 @@ class Site:
     reference: int | None = None  # the reference's place among a cable's conductors, if it carries that
 
     @property
+    def live(self) -> int:
+        """How many conductors are not the reference."""
+        return self.conductors - 1 if self.grounded else self.conductors
+
+    @property
     def has_earth(self) -> bool:
         return self.grounded and self.conductors > 2
 

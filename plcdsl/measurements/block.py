@@ -20,7 +20,7 @@ from plcdsl.measurements.headings import (
     read_heading,
     with_unit,
 )
-from plcdsl.measurements.numbers import decimal_mark, read_column, split_pair, split_unit
+from plcdsl.measurements.numbers import decimal_mark, doubtful_mark, read_column, split_pair, split_unit
 from plcdsl.measurements.traces import FREQUENCY_UNITS
 
 _BATCH = 200_000  # cells
@@ -191,8 +191,7 @@ class Block:
     def _refuse_doubt(self, frequencies: list[str]) -> None:
         for line, cell in zip(self._row_lines, map(str.strip, frequencies), strict=False):
             if re.fullmatch(r"\d+[.,]\d{3}" if self.delimiter == ";" else r"\d+,\d{3}", cell):
-                message = f"the mark in `{cell}` may be decimal, or may separate thousands"
-                raise self.file.refuse(message, line, "save the numbers without separators of thousands", cell)
+                raise doubtful_mark(self.file, line, cell)
 
 
 def _suits(unit: str, heading: Heading) -> bool:

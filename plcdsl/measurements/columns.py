@@ -17,9 +17,8 @@ from plcdsl.measurements.traces import FORMATS, PARAMETER_HINT, Options, choices
 
 # An analyser's own buffer has two numbers a point, of which most formats leave the second at zero.
 _BUFFER = re.compile(r"formatted data|(data|memory) trace (real|imag)", re.IGNORECASE)
-_ALWAYS_HERTZ = re.compile(
-    rf"{_BUFFER.pattern}|^\W*trace data\W*$|^v[(（]|^s\d\d\(v", re.IGNORECASE
-)  # buffers and simulators
+# Buffers and simulators state no unit.
+_ALWAYS_HERTZ = re.compile(rf"{_BUFFER.pattern}|^\W*trace data\W*$|^v[(（]|^s\d\d\(v", re.IGNORECASE)
 _MOST_GAIN_DB = 3.0  # that noise and a poor calibration can give a passive network
 _LEAST_PART = -1.5  # below which a number is no real part of a passive network's S-parameter
 _WRAP = 1.5 * np.pi  # a step of more than this, in a phase that stays within 2π, is a turn in radians

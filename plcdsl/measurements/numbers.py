@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from plcdsl.core.arrays import Floats
+from plcdsl.core.errors import PlcError
 from plcdsl.measurements.datafile import DataFile
 
 _SPACES = re.compile(r"(?<=\d)[ \u00a0\u202f'’](?=\d{3}(?!\d))")
@@ -52,6 +53,11 @@ def decimal_mark(frequencies: Iterable[str], readings: Iterable[str]) -> str | N
             if marks := re.findall(r"[.,]", _plain(cell) if looks_numeric(cell) else ""):
                 return marks[-1] if marks.count(marks[-1]) == 1 else _OTHER[marks[-1]]
     return None
+
+
+def doubtful_mark(file: DataFile, line: int, cell: str) -> PlcError:
+    message = f"the mark in `{cell}` may be decimal, or may separate thousands"
+    return file.refuse(message, line, "save the numbers without separators of thousands", cell)
 
 
 def read_number(cell: str, mark: str, thousands: bool = True) -> float:

@@ -9,7 +9,7 @@ import numpy as np
 from plcdsl.core.arrays import Floats, Ints
 from plcdsl.measurements.datafile import DataFile
 from plcdsl.measurements.headings import is_hertz, read_heading, words_of
-from plcdsl.measurements.numbers import decimal_mark, looks_numeric, read_column, split_unit
+from plcdsl.measurements.numbers import decimal_mark, doubtful_mark, looks_numeric, read_column, split_unit
 from plcdsl.measurements.reports import AT_LEAST, AT_MOST, EXACT, ModemReport
 from plcdsl.measurements.rows import DELIMITERS, split_row, trimmed
 from plcdsl.measurements.traces import hertz_per_unit
@@ -126,8 +126,7 @@ def _mark_of(file: DataFile, header: _Header, lines: list[int], frequencies: lis
         return "."
     if _unit(header, doubtful[1]) == "mhz":
         return "," if "," in doubtful[1] else "."
-    message = f"the mark in `{doubtful[1]}` may be decimal, or may separate thousands"
-    raise file.refuse(message, doubtful[0], "save the numbers without separators of thousands", doubtful[1])
+    raise doubtful_mark(file, *doubtful)
 
 
 def _present(cells: list[str]) -> list[str]:

@@ -1,1 +1,1 @@
-"""A syntax tree to a checked netlist, through `names`, `values`, `data`, `elements` and `experiments` in that order."""
+"""A syntax tree to a checked netlist, through `names`, `schedules`, `values`, `data`, `elements` and `experiments`."""

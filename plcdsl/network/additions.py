@@ -3,7 +3,6 @@
 No line changes but for its paths, so all unknowns and choices keep their names. Their columns may move.
 """
 
-import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -12,7 +11,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from plcdsl.core.errors import Source
-from plcdsl.core.priors import Gaussian, Prior
+from plcdsl.core.priors import Piecewise
 from plcdsl.network.editing import Edit, edited, relocations
 from plcdsl.network.netlist import check_source
 from plcdsl.network.records import Netlist, Origins, Synthetic
@@ -24,7 +23,7 @@ class Length:
     """In metres: known without a prior, and at the prior's median without a nominal value."""
 
     nominal: float | None = None
-    prior: Prior | None = None
+    prior: Piecewise | None = None  # of one piece
 
 
 @dataclass(frozen=True)
@@ -38,10 +37,11 @@ class Split:
 
 @dataclass(frozen=True)
 class Load:
+    """An `appliance`."""
+
     name: str
     node: str
     optional: bool = False  # with `| absent`, which makes the choice `name`
-    model: str = "appliance"  # as a netlist spells it
     conductors: tuple[str, ...] = ()
 
 
@@ -90,10 +90,10 @@ def with_additions(netlist: Netlist, additions: Sequence[Addition]) -> Netlist:
     return replace(more, measurements=measurements, steps=netlist.steps, notes=netlist.notes)
 
 
-def relocated_source(netlist: Netlist, directory: Path, additions: Sequence[Addition] = ()) -> str:
-    """The whole netlist with any additions, as text that is to lie in `directory`."""
+def relocated_source(netlist: Netlist, directory: Path) -> str:
+    """The whole netlist with its additions, as text that is to lie in `directory`."""
     origins = _origins(netlist)
-    return _written(origins, [*relocations(origins, directory), _insertion(netlist, additions)])
+    return _written(origins, relocations(origins, directory))
 
 
 def _origins(netlist: Netlist) -> Origins:
@@ -114,7 +114,7 @@ def _insertion(netlist: Netlist, additions: Sequence[Addition]) -> Edit:
     ends = [line.end for line in origins.file.statements if isinstance(line, wiring) or line.keyword == "circuit"]
     offset = text.index("\n", max(ends, default=len(text) - 1))
     lines = "\n".join(line for addition in additions for line in _statements(netlist, addition))
-    return offset, offset, f"\n\n{lines}" if lines else ""
+    return offset, offset, f"\n\n{lines}"
 
 
 def _statements(netlist: Netlist, addition: Addition) -> list[str]:
@@ -125,7 +125,7 @@ def _statements(netlist: Netlist, addition: Addition) -> list[str]:
         return [f"junction {name} along {addition.cable} at {_spelled(addition.distance)}"]
     doubt = " | absent" if addition.optional else ""
     if isinstance(addition, Load):
-        return [f"load {name} at {addition.node}{_on(addition.conductors)} : {addition.model}{doubt}"]
+        return [f"load {name} at {addition.node}{_on(addition.conductors)} : appliance{doubt}"]
     cables = [element for element in netlist.networks[None].elements if element.path == addition.like]
     wires = tuple(dict.fromkeys(wire for cable in cables for _, wire in cable.terminals))
     on = "" if wires == _origins(netlist).conductors else _on(wires)
@@ -143,16 +143,9 @@ def _spelled(length: Length) -> str:
     return " ".join(words + ([f"~ {_prior(length.prior)}"] if length.prior else []))
 
 
-def _prior(prior: Prior) -> str:
-    """A normal prior is cut only at zero."""
-    if isinstance(prior, Gaussian) and prior.logarithmic:
-        return f"lognormal({_metres(math.exp(prior.mean))}, {math.exp(prior.sd):.12g})"
-    if isinstance(prior, Gaussian):
-        return f"normal({_metres(prior.mean)}, {_metres(prior.sd)})"
-    edges = ", ".join(map(_metres, prior.edges))
-    if len(prior.edges) == 2:
-        return f"{'loguniform' if prior.logarithmic else 'uniform'}({edges})"
-    return f"histogram(edges = [{edges}], weights = [{', '.join(f'{weight:.12g}' for weight in prior.weights)}])"
+def _prior(prior: Piecewise) -> str:
+    low, high = map(_metres, prior.edges)
+    return f"{'loguniform' if prior.logarithmic else 'uniform'}({low}, {high})"
 
 
 def _metres(value: float) -> str:

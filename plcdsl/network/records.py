@@ -27,6 +27,9 @@ Terminal: TypeAlias = tuple[str, str]  # a node's path and a conductor
 Pair: TypeAlias = tuple[str, str]  # the paths of a transmitter and a receiver
 Quantity: TypeAlias = Literal["H", "S21", "S12", "S11", "S22", "SNR"]
 REFLECTIONS = "S11", "S22"
+FITTING_STEPS = "calibrate", "search", "discover"
+RATED_STEPS = "link", "deploy"
+DRAWLESS_STEPS = "simulate", "sensitivity"  # they start from the nominal values, whatever was fitted
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,9 +52,7 @@ class Element:
     model_names: tuple[str, ...]
     span: Span
     choice: int | None = None  # with several candidates, the index of the space's choice
-    choices: Mapping[int, int] = field(
-        default_factory=dict
-    )  # all that decide among its cases, and their options' number
+    choices: Mapping[int, int] = field(default_factory=dict)  # those that decide its case, with their options' number
     alternatives: tuple[Case, ...] = ()  # with any such choices, its cases; exactly one holds at a time
     # Of a modem's port: the negative of its idle load, which takes that out of the network while the port is in use.
     unplugged: Element | None = None
@@ -191,7 +192,7 @@ class Step:
         "simulate", "sensitivity", "calibrate", "search", "discover", "compare", "suggest", "predict", "link", "deploy"
     ]
     name: str
-    method: str  # such as `auto`, `vi` or `homeplug_av`; empty for `simulate` and `predict`
+    method: str  # such as `auto`, `vi` or `homeplug_av`; empty for a step that has none
     options: StepOptions  # the method's own record, with defaults filled in
     pairs: tuple[Pair, ...]  # from `of`, else from `channel`, else all
     scenario: str | None

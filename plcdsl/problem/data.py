@@ -60,6 +60,11 @@ class Data:
         """The magnitudes above the floor, which the figures of a fit are taken over."""
         return ~self.phase & ~self.censored
 
+    @property
+    def scales(self) -> Floats:
+        """What a small error of 1 dB leaves in each residual."""
+        return np.where(self.height > 0, self.height, 1)
+
     def __len__(self) -> int:
         return len(self.measured)
 

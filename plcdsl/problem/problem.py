@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from numpy.typing import DTypeLike
+from numpy.typing import DTypeLike, NDArray
 
 from plcdsl.core.arrays import Complexes, Flags, Floats, Ints, Reals, by_weight, evenly
 from plcdsl.core.decibels import DB_PER_NEPER
@@ -44,6 +44,16 @@ class Problem:
     @property
     def data(self) -> Data:
         return self.likelihood.data
+
+    @property
+    def measurement_names(self) -> NDArray[np.str_]:
+        """Of each datum."""
+        return np.array([series.measurement for series in self.series])[self.data.series]
+
+    @property
+    def reflections(self) -> Flags:
+        """Which data are those of a reflection."""
+        return np.array([series.is_reflection for series in self.series])[self.data.series]
 
     def holding(self, held: Flags, x: Floats) -> Self:
         return replace(self, held=held, anchor=x)
@@ -97,7 +107,7 @@ class Problem:
 
     @property
     def open_choices(self) -> Ints:
-        """Those that a search may change. Where the loads' types are settled, their switches are still open."""
+        """Those that a search may change. Where the types are settled, the switches are still open."""
         if self.held_types is None:
             return self.choices
         return self.choices[~self.space.typed[self.choices] | np.isin(self.choices, self.unsettled)]
@@ -125,6 +135,10 @@ class Problem:
     def free(self, types: Ints) -> Flags:
         """What a fit varies under these types, noise levels included."""
         return self.touched & ~self.held & self.space.active(types)
+
+    def fitted_columns(self, types: Ints) -> Ints:
+        """The free unknowns but for the noise levels: those that a prediction depends on."""
+        return np.flatnonzero(self.free(types) & ~self.space.with_role("noise"))
 
     def predict(self, x: Floats, types: Ints) -> Floats:
         """(samples, data), in dB."""

@@ -1,4 +1,4 @@
-"""Long tables as families of curves, thinned to the room that the page has for them."""
+"""Tables as curves, rows or columns, thinned to the room that the page has for them."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any

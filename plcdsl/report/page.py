@@ -27,6 +27,8 @@ from plcdsl.results.side_by_side import side_by_side
 MOST_BYTES = 9_900_000
 ROOM = 400_000  # the numbers that one figure may hold, until the page proves too large; all else shrinks with it
 LEAST_ROOM = 64
+# The room that it takes to show one more link, step, route, node, or row of another short table.
+LINK_ROOM, STEP_ROOM, ROUTE_ROOM, NODE_ROOM, ROW_ROOM = 8, 16, 20, 40, 150
 MOST_SCENARIOS, MOST_COLOURINGS = 24, 8
 MOST_NODES = 2000  # of one scenario's drawing
 MOST_CHANNELS = 3  # that a figure's heading names one by one
@@ -52,7 +54,7 @@ def render_report(run: Run) -> str:
     }
     template, room = Template(_asset("page.html")), ROOM
     while True:
-        shown = _shown(run, room // 16)
+        shown = _shown(run, room // STEP_ROOM)
         data = packed(_content(run, standing, shown, room), longest_text=room // 4)
         page = template.substitute(parts, opening=opening(run, standing, shown), data=data)
         if len(page.encode()) <= MOST_BYTES or room == LEAST_ROOM:
@@ -74,7 +76,7 @@ def _content(run: Run, standing: Standings, shown: list[StepResult], room: int) 
     suspects = [name for verdict in verdicts if verdict for name in verdict.suspects]
     notable = [*(mark.name for result in shown for mark in marks(netlist, result)), *suspects]
     networks = list(netlist.networks.items())[: min(MOST_SCENARIOS, room // LEAST_ROOM)]
-    most_nodes = min(MOST_NODES, max(8, room // 40 // len(networks)))
+    most_nodes = min(MOST_NODES, max(8, room // NODE_ROOM // len(networks)))
     return {
         "unknowns": priors(netlist.space),
         "networks": [
@@ -104,13 +106,13 @@ def _step(run: Run, result: StepResult, ranked: list[Importance], room: int) -> 
         if name in FAMILIES and len(table[FAMILIES[name][0]]):
             content[name] = family(name, table, room if name in ("transfer", "fit") else room // 3)
         elif name == "link":
-            content[name] = rates(table, room // 8)
+            content[name] = rates(table, room // LINK_ROOM)
         elif name in ("routes", "noise"):
-            content[name] = records(table, max(4, room // 20))
+            content[name] = records(table, max(4, room // ROUTE_ROOM))
         elif name == "repeaters":
             content |= {name: np.asarray(table["node"]).tolist(), "gateway": step.pairs[0][1]}
         elif name in ("metrics", "types", "sensitivity", "findings", "changes", "suggestions"):
-            content[name] = records(table, max(4, room // 150))
+            content[name] = records(table, max(4, room // ROW_ROOM))
     if result.belief:
         content["traces"] = traces(result.belief, room)
     if "parameters" in tables and len(tables["parameters"]["name"]):

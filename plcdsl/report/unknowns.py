@@ -123,7 +123,8 @@ def _columns(space: Space, table: Table) -> Ints:
 def _described(prior: Prior) -> tuple[str, float, float]:
     """Its kind, with its ends, its mean and sd, or its median and the sd of its logarithm."""
     if isinstance(prior, Piecewise):
-        return "histogram" if len(prior.edges) > 2 else "log" * prior.logarithmic + "uniform", *prior.support
+        flat = "loguniform" if prior.logarithmic else "uniform"
+        return "histogram" if len(prior.edges) > 2 else flat, *prior.support
     return ("lognormal", np.exp(prior.mean), prior.sd) if prior.logarithmic else ("normal", prior.mean, prior.sd)
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from plcdsl.core.spelling import listed
-from plcdsl.network.records import Netlist, Network, Step, Terminal
+from plcdsl.network.records import DRAWLESS_STEPS, Netlist, Network, Step, Terminal
 from plcdsl.results.records import Run, StepResult, Survey
 
 Channels = Iterable[tuple[str, str | None]]
@@ -42,12 +42,11 @@ class Basis:
 
 def bases(run: Run) -> dict[StepResult, Basis]:
     netlist, found, fit = run.netlist, {}, None
-    has_unknowns = netlist.space.with_role("network").any() or netlist.space.typed.any()
     for result in run.steps.values():
         step, fit = result.step, result if result.belief else fit
-        if fit and step.kind not in ("simulate", "sensitivity"):
+        if fit and step.kind not in DRAWLESS_STEPS:
             found[result] = Basis("fit", fit.step.name, fit.verdict, _unmeasured(netlist, result, fit))
-        elif not has_unknowns:
+        elif netlist.space.is_network_known:
             found[result] = Basis("known")
         elif step.kind == "simulate":
             found[result] = Basis("nominal", verdict=netlist.nominal_verdict)

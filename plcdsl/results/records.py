@@ -11,7 +11,7 @@ from plcdsl.core.arrays import Floats, Ints
 from plcdsl.core.space import Space
 from plcdsl.inference.belief import Belief
 from plcdsl.network.additions import Addition
-from plcdsl.network.records import Netlist, Step, Terminal
+from plcdsl.network.records import FITTING_STEPS, Netlist, Step, Terminal
 from plcdsl.results.summary import Summary
 
 
@@ -71,6 +71,11 @@ class StepResult:
     space: Space = field(default_factory=lambda: Space(()))  # that of the belief, which the runner fills in
 
     @property
+    def posterior(self) -> Belief | None:
+        """The belief that is written out, which that of a `search` is not."""
+        return None if self.step.kind == "search" else self.belief
+
+    @property
     def verdict(self) -> str | None:
         return self.summary.word if self.summary else None
 
@@ -104,6 +109,6 @@ class Run:
         for result in self.steps.values():
             if result.step.kind in ("calibrate", "discover"):
                 found = [earlier for earlier in found if earlier.step.kind != "search"]
-            if result.step.kind in ("calibrate", "search", "discover") and result.fits is False:
+            if result.step.kind in FITTING_STEPS and result.fits is False:
                 found.append(result)
         return found

@@ -1,1 +1,1 @@
-"""Runs a netlist's steps in order, each handing its state to the next."""
+"""A checked netlist to a `Run`: draws synthetic data, runs the steps, and reuses those that are finished."""

@@ -74,8 +74,8 @@ def _run(step: Step, seed: int, progress: Progress, state: State) -> tuple[StepR
 
 def _netlists(result: StepResult, state: State) -> dict[str, str]:
     """They are made apart from the step, since they quote comments and scenarios whose edits must not cost a fit."""
-    texts, belief, folder = {}, result.belief, state.directory / result.step.name
-    if belief and result.step.kind != "search":
+    texts, belief, folder = {}, result.posterior, state.directory / result.step.name
+    if belief:
         texts["calibrated.plc"] = calibrated_source(
             state.netlist, belief.best, belief.best_types, folder, result.verdict
         )

@@ -21,7 +21,7 @@ def refuse_early(state: State) -> None:
             ranked(step, state, np.ones_like(state.held) if searched else state.space.active(state.types))
         if step.kind == "compare":
             paired(step, state.netlist)
-            if not fitted and (state.space.with_role("network").any() or state.space.typed.any()):
+            if not fitted and not state.space.is_network_known:
                 raise refuse("`compare` builds on a fit, and none comes before it", step.span, "put `calibrate` first")
         if step.kind == "suggest":
             possible_sweeps(step, state.netlist.networks[step.scenario])

@@ -52,7 +52,7 @@ def compare(step: Step, state: State, rng: np.random.Generator, progress: Progre
                 *_on_reach(difference, explainer.intact),
             ]
     tables = {"changes": _table(rows), "echoes": echoes_table(difference, explainer.intact)}
-    summary = Summary(1, posterior=state.fit.step.name if state.fit else None, changed=bool(rows or found.stray_db))
+    summary = Summary(1, posterior=state.fit_name, changed=bool(rows or found.stray_db))
     return StepResult(step, tables, summary, notes=(*notes, *_on_footing(step, state))), state
 
 

@@ -32,7 +32,7 @@ def deploy(step: Step, state: State, rng: np.random.Generator, progress: Progres
         "repeaters": {"node": np.array([repeater.path for repeater in repeaters], str)},
     }
     found = Deployment(_airtime(mesh, options.demand), unaided)
-    summary = Summary(len(mesh.broken), posterior=state.fit.step.name if state.fit else None, deployment=found)
+    summary = Summary(len(mesh.broken), posterior=state.fit_name, deployment=found)
     return StepResult(step, tables, summary, notes=notes_on(mesh.broken) + budget.notes), state
 
 

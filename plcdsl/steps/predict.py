@@ -34,6 +34,6 @@ def predict(step: Step, state: State, rng: np.random.Generator, progress: Progre
     return replace(
         result,
         tables={**result.tables, "fit": comparison.table},
-        summary=replace(comparison.summary, posterior=state.fit.step.name if state.fit else None),
+        summary=replace(comparison.summary, posterior=state.fit_name),
         notes=tuple(dict.fromkeys(result.notes + comparison.notes)),
     ), state

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from plcdsl.analysis.comparison.comparison import assess_fit
-from plcdsl.analysis.fits.choices import choices_tables, types_tables
+from plcdsl.analysis.fits.choices import choice_tables
 from plcdsl.analysis.fits.estimates import history_tables
 from plcdsl.analysis.fits.methods import credited, infer
 from plcdsl.analysis.state import Fit, State
@@ -22,8 +22,7 @@ def search(step: Step, state: State, rng: np.random.Generator, progress: Progres
     progress("judging the fit", 1.0)
     comparison = assess_fit(step, state, problem, belief, step.options.tolerance, rng)
     belief = comparison.belief
-    tables = types_tables(state.space, belief, truth) | choices_tables(state.space, belief, truth)
-    tables |= history_tables(belief)
+    tables = choice_tables(state.space, belief, truth) | history_tables(belief)
     summary = credited(comparison.summary, step, belief)
     fit = Fit(step, belief, truth, step.options.tolerance)
     return StepResult(step, tables, summary, belief, truth, notes=comparison.notes), replace(state, fit=fit, search=fit)

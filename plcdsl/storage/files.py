@@ -23,7 +23,7 @@ _SURE_FILES = {
     "compare": ("changes.csv",),
     "suggest": ("suggestions.csv",),
     "link": ("link.csv", "carriers.csv"),
-    "deploy": ("summary.json", "routes.csv", "repeaters.csv"),
+    "deploy": ("routes.csv", "repeaters.csv"),
 }
 
 
@@ -45,11 +45,9 @@ def _results(run: Run) -> Iterator[tuple[str, Iterable[bytes]]]:
         for name, table in result.tables.items():
             yield f"{folder}/{name}.csv", csv_chunks(table)
         yield f"{folder}/summary.json", [summary_bytes(result, basis)]
-        if result.belief and result.step.kind != "search":
-            yield (
-                f"{folder}/{POSTERIOR}",
-                [posterior_bytes(result.space, result.belief, survey_of(run.netlist, result), result.verdict)],
-            )
+        if result.posterior:
+            content = posterior_bytes(result.space, result.posterior, survey_of(run.netlist, result), result.verdict)
+            yield f"{folder}/{POSTERIOR}", [content]
         for name, text in result.texts.items():
             yield f"{folder}/{name}", [text.encode()]
     yield REPORT, [render_report(run).encode()]

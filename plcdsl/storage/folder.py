@@ -104,7 +104,7 @@ def _fates(directory: Path, written: Mapping[str, str], inputs: set[Path], store
 def _swap(directory: Path, leaving: list[str], written: Iterable[str]) -> None:
     new, old = directory / STAGING / "new", directory / STAGING / "old"
     old.mkdir()
-    for name in [MANIFEST] * (directory / MANIFEST).exists() + leaving:
+    for name in [MANIFEST, *leaving] if (directory / MANIFEST).exists() else leaving:
         _move(directory / name, old / name)
     for name in [*written, MANIFEST]:
         _move(new / name, directory / name)

@@ -8,6 +8,7 @@ from plcdsl.storage.posterior import version_of
 from plcdsl.storage.reading import readable
 
 SUMMARY, READINGS = "summary.json", "fit.csv"
+VERDICT_OF_FITS = {True: "fits", False: "misfit", None: None}  # its summaries have `fits` alone
 
 
 def with_companions(posterior: Path) -> list[Path]:
@@ -20,7 +21,7 @@ def verdict_beside(posterior: Path) -> str | None:
     if not (path := posterior.with_name(SUMMARY)).is_file():
         return None
     with readable(path):
-        return {True: "fits", False: "misfit", None: None}[json.loads(path.read_bytes())["fits"]]
+        return VERDICT_OF_FITS[json.loads(path.read_bytes())["fits"]]
 
 
 def channels_beside(posterior: Path) -> list[tuple[str, str | None]] | None:

@@ -65,7 +65,7 @@ def join_lines(source: Source) -> str:
         elif first in "([)]":
             brackets = max(0, brackets + (1 if first in "([" else -1))
         elif first in "{}":
-            brackets, braces = 0, max(0, braces + (first == "{") - (first == "}"))
+            brackets, braces = 0, max(0, braces + (1 if first == "{" else -1))
         if brackets > limits.NESTING or braces > limits.NESTING:
             raise too_deep(source.span(mark.start(), mark.end()))
     return "".join([*pieces, text[copied:]])

@@ -66,7 +66,7 @@ def spell(statement: tree.Statement) -> Phrase:
         case tree.Channel(ports=ports):
             return [head, _ports(ports)]
         case tree.Change(targets=targets, models=models):
-            listed = ", ".join("loads in " * target.loads_in + target.path.text for target in targets)
+            listed = ", ".join(("loads in " if target.loads_in else "") + target.path.text for target in targets)
             return [head, listed, *([" : ", *_models(models)] if models else [])]
     assert isinstance(statement, tree.Measurement | tree.Step)
     phrase: Phrase = [head, statement.name.text]
@@ -126,7 +126,7 @@ def _expression(node: tree.Expression | tree.Word, wraps: bool = True) -> Phrase
         case tree.Signed(sign=sign, operand=operand):
             phrase = _expression(operand, False)
             # A sign that touches a number becomes part of it, and `+-` is a tolerance.
-            return [sign + " " * (flat(phrase[:1])[0] in "+-.0123456789"), *phrase]
+            return [f"{sign} " if flat(phrase[:1])[0] in "+-.0123456789" else sign, *phrase]
         case tree.Chain(operands=operands, operators=operators):
             phrase = _expression(operands[0], False)
             for operator, operand in zip(operators, operands[1:], strict=True):

@@ -6,7 +6,7 @@ from support.netlists import check, element, unknowns
 from support.solving import solver_of
 
 from plcdsl.core.errors import PlcError, Source
-from plcdsl.core.priors import Gaussian, Piecewise, lognormal
+from plcdsl.core.priors import Piecewise
 from plcdsl.network.additions import Branch, Length, Load, Split, fresh_names, relocated_source, with_additions
 from plcdsl.syntax.formatter import format_source
 
@@ -74,9 +74,7 @@ def test_a_branch_takes_the_model_conductors_and_shared_unknowns_of_its_example(
     }
 
 
-@pytest.mark.parametrize(
-    "prior", [Piecewise((1.0, 2.0, 4.0), (1.0, 3.0)), lognormal(5, 2), Gaussian(9.0, 1.0, low=0.0)]
-)
+@pytest.mark.parametrize("prior", [Piecewise((1.0, 4.0)), Piecewise((2.0, 30.0), logarithmic=True)])
 def test_a_length_keeps_its_prior(netlist, prior):
     found = unknowns(with_additions(netlist, [Branch("spur", "hall", "main", Length(prior=prior))]))["spur.length"]
     np.testing.assert_allclose(found.prior.value([0.1, 0.5, 0.9]), prior.value([0.1, 0.5, 0.9]))
@@ -85,8 +83,8 @@ def test_a_length_keeps_its_prior(netlist, prior):
 def test_the_text_runs_elsewhere_and_differs_by_one_paragraph(netlist, tmp_path):
     folder = tmp_path / "site.results" / "fit"
     folder.mkdir(parents=True)
-    text, more = relocated_source(netlist, folder, FOUND), with_additions(netlist, FOUND)
-    assert text == relocated_source(more, folder) == format_source(Source("", text))
+    text = relocated_source(more := with_additions(netlist, FOUND), folder)
+    assert text == format_source(Source("", text))
     assert check(text, folder).space == more.space
     changes = difflib.ndiff(TEXT.splitlines(), text.replace("../../", "").splitlines())
     assert [line for line in changes if line[0] != " "] == [

@@ -1,7 +1,7 @@
 import numpy as np
 from support.netlists import LINE, check
 
-from plcdsl.analysis.fits.choices import choices_tables, types_tables
+from plcdsl.analysis.fits.choices import choice_tables
 from plcdsl.inference.belief import Belief
 
 
@@ -10,7 +10,7 @@ def tables(text):
     space = check(LINE + text).space
     types = np.outer([0, 0, 0, 1], np.ones(len(space.choices), int))
     belief = Belief(np.tile(space.nominal, (4, 1)), types, space.nominal, types[0], np.zeros(len(space.names), bool))
-    return types_tables(space, belief, None) | choices_tables(space, belief, None)
+    return choice_tables(space, belief, None)
 
 
 def test_the_wiring_and_the_types_of_loads_have_a_table_each_and_switches_none():

@@ -68,7 +68,7 @@ def characterise(step: Step, network: Network, sweep: Floats, point: Draws) -> S
             break
         asked.append(questions)
     note = f"Channel figures and exports cover {len(asked)} of {len(step.pairs)} channels; ask for fewer with `of`."
-    notes = (note,) * (len(asked) < len(step.pairs))
+    notes = (note,) if len(asked) < len(step.pairs) else ()
     if not asked:
         return StepResult(step, notes=("The channel has too many slots for its figures and exports.",))
 
@@ -110,11 +110,10 @@ def _matched(port: Element, reference: float) -> tuple[Element, Element]:
 def _exports(number: int, questions: _Questions, sweep: Floats, s: Complexes) -> dict[str, str]:
     """The number keeps apart names that are cut short, or that differ only in case."""
     stem = "-".join((str(number), *(path[-24:].lstrip(".") for path in questions.pair)))
+    stems = [f"{stem}-slot{slot}" for slot in range(len(s))] if len(s) > 1 else [stem]
     return {
-        stem + f"-slot{slot}" * (len(s) > 1) + f".s{s.shape[-1]}p": touchstone_text(
-            sweep, matrices, questions.references, questions.labels
-        )
-        for slot, matrices in enumerate(s)
+        f"{own}.s{s.shape[-1]}p": touchstone_text(sweep, matrices, questions.references, questions.labels)
+        for own, matrices in zip(stems, s, strict=True)
         if np.isfinite(matrices).all()
     }
 

@@ -57,12 +57,11 @@ def responses(plan: Plan, draws: Draws, pairs: Sequence[Pair] = ()) -> tuple[dic
     broken = np.zeros(len(draws.x), bool)
     for block, solver in blocks(plan, len(draws.x)):
         h = draws.solver(solver).transfer(draws.x, draws.types)
-        if draws.correction:
+        if correction := draws.correction:
             channels = np.split(h.reshape(len(h), *shape, -1), np.cumsum(plan.sizes)[:-1], axis=1)
             for pair, own in zip(pairs, channels, strict=True):
-                own *= np.exp(draws.correction.on_channel(draws.correction.channel(*pair), plan.frequencies[block]))[
-                    :, None, None
-                ]
+                nepers = correction.on_channel(correction.channel(*pair), plan.frequencies[block])
+                own *= np.exp(nepers)[:, None, None]
         h = h[usable(h.view(float), broken)]
         with np.errstate(invalid="ignore"):
             size = np.maximum(abs(h), LEAST_AMPLITUDE)

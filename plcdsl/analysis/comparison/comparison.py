@@ -85,8 +85,7 @@ def assess_prediction(
 
 
 def _tangent(problem: Problem, belief: Belief) -> Linearisation:
-    columns = np.flatnonzero(problem.free(belief.best_types) & ~problem.space.with_role("noise"))
-    return around(problem, belief.best, belief.best_types, columns)
+    return around(problem, belief.best, belief.best_types, problem.fitted_columns(belief.best_types))
 
 
 def _likeliest(state: State, step: Step, problem: Problem, tangent: Linearisation) -> list[str]:

@@ -10,22 +10,18 @@ from plcdsl.results.records import Column, Table, Truth
 Rows = list[tuple[int, int]]  # a choice and one of its options
 
 
-def types_tables(space: Space, belief: Belief, truth: Truth | None, searched: Belief | None = None) -> dict[str, Table]:
-    """Nothing, if no load has an unknown type. `searched` is the belief that settled what this one left fixed."""
-    loads = [index for index, choice in enumerate(space.choices) if not choice.is_switch and not choice.is_wiring]
-    return {"types": _table(space, loads, ("load", "type"), belief, truth, searched)} if loads else {}
-
-
-def choices_tables(
+def choice_tables(
     space: Space, belief: Belief, truth: Truth | None, searched: Belief | None = None
 ) -> dict[str, Table]:
-    """Nothing, if the only choices are loads' types and switches."""
-    if not (doubted := [index for index, choice in enumerate(space.choices) if choice.is_wiring]):
-        return {}
-    table = _table(space, doubted, ("choice", "option"), belief, truth, searched)
-    if not np.isnan(table["probability"]).any():
-        del table["in_use"]  # which is only needed to show a guess
-    return {"choices": table}
+    """Switches are in neither. `searched` is the belief that settled what this one left fixed."""
+    tables: dict[str, Table] = {}
+    if loads := [index for index, choice in enumerate(space.choices) if not choice.is_switch and not choice.is_wiring]:
+        tables["types"] = _table(space, loads, ("load", "type"), belief, truth, searched)
+    if doubted := [index for index, choice in enumerate(space.choices) if choice.is_wiring]:
+        tables["choices"] = table = _table(space, doubted, ("choice", "option"), belief, truth, searched)
+        if not np.isnan(table["probability"]).any():
+            del table["in_use"]  # which is only needed to show a guess
+    return tables
 
 
 def _table(

@@ -7,7 +7,7 @@ import numpy as np
 from plcdsl.analysis.channels.transfer import channel_results
 from plcdsl.analysis.comparison.comparison import assess_fit
 from plcdsl.analysis.draws import Draws
-from plcdsl.analysis.fits.choices import choices_tables, types_tables
+from plcdsl.analysis.fits.choices import choice_tables
 from plcdsl.analysis.fits.estimates import history_tables, narrowness_notes, parameters_table
 from plcdsl.analysis.fits.methods import credited
 from plcdsl.analysis.state import Fit, State
@@ -33,7 +33,7 @@ def outcome_of(
     progress("judging the fit", 1.0)
     truth = state.truth_of(step.measurements)
     tables: dict[str, Table] = {"parameters": parameters_table(state.space, belief, truth)}
-    tables |= types_tables(state.space, belief, truth, searched) | choices_tables(state.space, belief, truth, searched)
+    tables |= choice_tables(state.space, belief, truth, searched)
     summary, notes = Summary(len(belief.x)), narrowness_notes(state.space, belief)
     if problem:
         comparison = assess_fit(step, state, problem, belief, step.options.tolerance, rng)

@@ -98,8 +98,7 @@ class Correction:
 
 def is_added(problem: Problem) -> Flags:
     """The data to which δ is added. A reflection that is only known in decibels is multiplied instead."""
-    is_reflection = np.array([series.is_reflection for series in problem.series])[problem.data.series]
-    return np.asarray(is_reflection & (problem.data.height > 0))
+    return np.asarray(problem.reflections & (problem.data.height > 0))
 
 
 def between(knots: Floats, frequencies: Floats) -> tuple[Ints, Floats]:

@@ -84,9 +84,8 @@ class Learner:
 
     def effect(self) -> Floats:
         """At each knot, the nepers by which it changes the transmissions, or the reflections if there are none."""
-        data = self.problem.data
-        is_passed = np.array([not series.is_reflection for series in self.problem.series])[data.series]
-        rows = is_passed if is_passed.any() else ~is_passed
+        data, reflections = self.problem.data, self.problem.reflections
+        rows = reflections if reflections.all() else ~reflections
         below, share = between(self.knots, data.frequency[rows])
         nearest, changes = below + np.rint(share).astype(int), (self.uncorrected - self.residuals)[rows] / DB_PER_NEPER
         power, counts = (self._smoothed(np.bincount(nearest, each, len(self.knots))) for each in (changes**2, None))

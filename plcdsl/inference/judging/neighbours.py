@@ -18,6 +18,7 @@ MAD_TO_SD = 1.4826
 SURE = 2.5  # standard errors by which misfit must stand out from the noise
 SURE_OF_A_PART = 3.5  # along one axis, or in one band
 BANDS = 10
+FARTHEST = 6.0  # standard deviations at which residuals are cut, so that a spike decides nothing
 LEAST_NOISE_DB = 1e-4
 
 
@@ -58,7 +59,7 @@ class Neighbours:
         """The share of the residuals' variance that neighbours have in common; 0 if chance could explain it."""
         levels, level = np.unique(self.data.noise, return_inverse=True)
         scales = np.array([np.median(abs(residuals[level == k])) for k in range(len(levels))])
-        scaled = np.clip(residuals / np.maximum(MAD_TO_SD * scales, LEAST_NOISE_DB)[level], -6, 6)
+        scaled = np.clip(residuals / np.maximum(MAD_TO_SD * scales, LEAST_NOISE_DB)[level], -FARTHEST, FARTHEST)
         pairs = np.concatenate(self.axes, axis=1)
         bands = np.array_split(pairs[:, np.argsort(self.data.frequency[pairs[0]], kind="stable")], BANDS, axis=1)
         return (

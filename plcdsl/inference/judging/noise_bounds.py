@@ -48,14 +48,14 @@ def noise_bound(problem: Problem) -> float:
 def excesses(problem: Problem, predicted: Floats, x: Floats) -> dict[str, Excess]:
     """By measurement, for a prediction in decibels under the noise levels in `x`. It goes by the magnitudes."""
     data, likelihood = problem.data, problem.likelihood
-    figures, names = likelihood.figures(x), np.array([series.measurement for series in problem.series])[data.series]
+    figures, names = likelihood.figures(x), problem.measurement_names
     figures[:, FLOOR] = np.minimum(figures[:, FLOOR], PLAUSIBLE_FLOOR_DB)
     is_faint = _faint(data, figures)
     stated = np.where(likelihood.columns[:, SIGMA] < 0, figures[:, SIGMA] * _widening(figures[:, NU]), np.inf)
     # Without the part that the floor adds, and on the scale of the residuals, so that a null counts for little.
     errors, variances = likelihood.errors(np.nan_to_num(data.residuals(predicted.copy())), figures)
     errors *= figures[data.noise, SIGMA] / np.sqrt(variances)
-    errors *= np.where(data.height > 0, np.minimum(data.height, 1), 1)
+    errors *= np.minimum(data.scales, 1)
     found = {}
     for name in dict.fromkeys(names.tolist()):
         own = (names == name) & ~data.phase
@@ -130,6 +130,6 @@ def _reciprocity_errors(data: Data, series: Sequence[Series]) -> Floats:
         ):
             forth, back = (data[each[~data.censored[each]]] for each in (own, other))
             _, here, there = np.intersect1d(forth.frequency, back.frequency, return_indices=True)
-            scale = np.where(forth.height > 0, forth.height, 1)[here] / math.sqrt(2)
+            scale = forth.scales[here] / math.sqrt(2)
             differences.append((forth.measured[here] - back.measured[there]) * scale)
     return np.concatenate(differences)

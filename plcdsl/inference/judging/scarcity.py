@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from plcdsl.core.arrays import Flags, Ints
+from plcdsl.core.arrays import Flags
 from plcdsl.core.priors import Piecewise
 from plcdsl.inference.linearisation import linearise
 from plcdsl.problem.likelihood import SIGMA, Whitened
@@ -19,7 +19,7 @@ RESOLVED_NOISE = Piecewise((FINEST_DB, 30.0), logarithmic=True)  # for a small m
 def is_scarce(problem: Problem) -> bool:
     """Whether the data are too few for the directions in which the unknowns move them, at a typical point."""
     space, types, count = problem.space, problem.first_types, problem.likelihood.counts.sum()
-    columns = _fitted_columns(problem)
+    columns = problem.fitted_columns(types)
     if not len(columns) or count >= DATA_FOR_A_DIRECTION * len(columns) + SPARE_DATA:
         return False
     x = np.where(problem.held, problem.anchor, space.values(np.full(len(space.unknowns), 0.5)))
@@ -31,14 +31,10 @@ def is_scarce(problem: Problem) -> bool:
 def with_assumed_noise(problem: Problem, scarce: bool) -> Problem:
     """A fit can pass through all data of a small measurement, so its noise gets a prior that cannot collapse."""
     likelihood, unknowns = problem.likelihood, list(problem.space.unknowns)
-    is_small: Flags = (likelihood.counts <= len(_fitted_columns(problem))) | scarce
+    is_small: Flags = (likelihood.counts <= len(problem.fitted_columns(problem.first_types))) | scarce
     prior = ASSUMED_NOISE if scarce else RESOLVED_NOISE
     for column in likelihood.columns[is_small & (likelihood.columns[:, SIGMA] >= 0), SIGMA]:
         low, high = unknowns[column].prior.support
         if low < FINEST_DB and prior.support[1] <= high:  # else the netlist's own prior says more
             unknowns[column] = replace(unknowns[column], prior=prior)
     return replace(problem, space=replace(problem.space, unknowns=tuple(unknowns))) if is_small.any() else problem
-
-
-def _fitted_columns(problem: Problem) -> Ints:
-    return np.flatnonzero(problem.free(problem.first_types) & ~problem.space.with_role("noise"))

@@ -82,7 +82,7 @@ def judge_prediction(evidence: Evidence, inside_band: float) -> Verdict:
 def _verdict(evidence: Evidence, doubt: Doubt | None, correction_db: float = 0.0) -> Verdict:
     """Each measurement is judged alone, so that a large one cannot hide a small one."""
     problem, data, explained = evidence.problem, evidence.problem.data, evidence.explained
-    names = np.array([series.measurement for series in problem.series])[data.series]
+    names = problem.measurement_names
     beyond = excesses(problem, evidence.predicted, evidence.x)
     misfits = {
         name: max(excess.proven, *(_rms(explained[(names == name) & (data.phase == phase)]) for phase in (False, True)))
@@ -96,8 +96,7 @@ def _verdict(evidence: Evidence, doubt: Doubt | None, correction_db: float = 0.0
     word: Word = "misfit" if is_wrong and doubt != "few data" else "undecided" if doubt else "fits"
     residual = _rms(data.differences(evidence.mean.copy())[data.scored])
     # What is left of the magnitudes once the smooth part is gone, whether or not the mean has been corrected for it.
-    scale = np.where(data.height > 0, data.height, 1)
-    noise = min(residual, _rms(((data.residuals(evidence.predicted.copy()) - explained) / scale)[data.scored]))
+    noise = min(residual, _rms(((data.residuals(evidence.predicted.copy()) - explained) / data.scales)[data.scored]))
     figures = word, doubt if word == "undecided" else None, residual, noise, misfit, correction_db
     edges = at_edge(problem, evidence.x, evidence.tangent)
     if misfit < LEAST_NOISE_DB:
@@ -111,7 +110,7 @@ def _clear(evidence: Evidence) -> Flags:
     """The readings whose noise leaves room for a test."""
     data, likelihood = evidence.problem.data, evidence.problem.likelihood
     _, variances = likelihood.errors(np.zeros(len(data)), likelihood.figures(evidence.x))
-    return (variances < (CLEAR_DB * np.where(data.height > 0, data.height, 1)) ** 2) & ~data.censored
+    return (variances < (CLEAR_DB * data.scales) ** 2) & ~data.censored
 
 
 def _has_skill(evidence: Evidence) -> bool:

@@ -288,5 +288,5 @@ def _count(kind: Kind, parameter: Parameter, site: Site | None) -> int:
     """How many values an argument comes to."""
     if site is None or parameter.each is None:
         return 1
-    live = len(site.interrupted) if kind == "series" else site.conductors - (site.grounded or kind != "load")
+    live = {"series": len(site.interrupted), "load": site.live}.get(kind, site.conductors - 1)
     return live if parameter.each == "live" else pairs_among(live)

@@ -19,7 +19,7 @@ _IMPEDANCE = re.compile(r"z(12|13|14|23|24|34)?|zg[1-4]?")
 
 
 def pair_count(site: Site) -> int:
-    return pairs_among(site.conductors - site.grounded)
+    return pairs_among(site.live)
 
 
 def read_impedances(values: Values, body: Scope) -> dict[str, Quantity]:
@@ -46,7 +46,7 @@ def read_impedances(values: Values, body: Scope) -> dict[str, Quantity]:
 
 
 def connect(impedances: Mapping[str, Quantity], site: Site) -> Equivalent:
-    live = range(1, site.conductors - site.grounded + 1)
+    live = range(1, site.live + 1)
     pairs = combinations(live, 2) if len(live) > 1 else [(1, 2)]
     between = [impedances.get(f"z{first}{second}") or impedances.get("z") for first, second in pairs]
     grounds = [impedances.get(f"zg{wire}") or impedances.get("zg") for wire in live]

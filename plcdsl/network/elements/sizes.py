@@ -49,12 +49,12 @@ class Sizes:
     def _size(self, symbol: Symbol, level: int) -> _Size:
         node = symbol.node
         if symbol.kind in NODES:
-            return _Size(1, isinstance(node, tree.Along) and node.distance.uncertain)
+            return _Size(1, 1 if isinstance(node, tree.Along) and node.distance.uncertain else 0)
         if symbol.kind in ELEMENTS:
             recipes = self._report.attempt(self._recipes.of, symbol) or ()
             return _Size(1, sum(recipe.unknowns() for recipe in recipes), node.end - node.start)
         if not isinstance(node, tree.Block | tree.Instance) and symbol.kind != "template":
-            return _Size(0, isinstance(node, tree.Param) and node.value.uncertain, node.end - node.start)
+            return _Size(0, 1 if isinstance(node, tree.Param) and node.value.uncertain else 0, node.end - node.start)
         if level >= limits.NESTING:
             raise self._report.stop(too_deep(symbol.name.span))
         if symbol.kind == "template":

@@ -6,13 +6,11 @@ from plcdsl.core.errors import Diagnostic
 from plcdsl.library.methods.fits import TOLERANCE_DB, Stored
 from plcdsl.network.names.labels import Label
 from plcdsl.network.names.scopes import Scope
-from plcdsl.network.records import Netlist, Step
+from plcdsl.network.records import DRAWLESS_STEPS, FITTING_STEPS, Netlist, Step
 from plcdsl.network.values.options import Chosen, Options
 from plcdsl.syntax import tree
 
 EARLIER_FIT = "earlier-fit"  # no step of the user's can have this name
-_FITS = "calibrate", "search", "discover"
-_AT_NOMINAL_VALUES = "simulate", "sensitivity"
 
 
 def read_fitted(root: Scope, options: Options) -> Chosen | None:
@@ -26,8 +24,8 @@ def with_earlier_fit(netlist: Netlist, fitted: Chosen | None) -> Netlist:
     if fitted is None:
         return netlist
     netlist = replace(netlist, nominal_verdict=fitted.options.get("verdict"))
-    first = next((step for step in netlist.steps if step.kind not in _AT_NOMINAL_VALUES), None)
-    if first is None or first.kind in _FITS:
+    first = next((step for step in netlist.steps if step.kind not in DRAWLESS_STEPS), None)
+    if first is None or first.kind in FITTING_STEPS:
         return netlist
     path, span = fitted.options["path"], fitted.places["path"].span
     if not path.exists():

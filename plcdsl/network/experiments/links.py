@@ -12,8 +12,6 @@ from plcdsl.network.records import Network, Pair
 from plcdsl.network.values.options import Chosen
 from plcdsl.syntax import tree
 
-RATED_STEPS = "link", "deploy"
-
 
 def carriers_of(chosen: Chosen) -> Floats:
     if chosen.method in BAND_PLANS:

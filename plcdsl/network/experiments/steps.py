@@ -11,17 +11,16 @@ from plcdsl.library.methods.table import DEFAULT_METHODS, METHODS
 from plcdsl.library.receiver_noise import ReceiverNoise
 from plcdsl.network.experiments import links
 from plcdsl.network.experiments.channels import Channels
-from plcdsl.network.experiments.links import RATED_STEPS
 from plcdsl.network.names.error_report import repeated
 from plcdsl.network.names.includes import Files
 from plcdsl.network.names.labels import Label
 from plcdsl.network.names.scopes import Scope
-from plcdsl.network.records import Pair, Step
+from plcdsl.network.records import FITTING_STEPS, RATED_STEPS, Pair, Step
 from plcdsl.network.values.options import Chosen, Options
 from plcdsl.network.values.settings import Settings
 from plcdsl.syntax import tree
 
-_RELATIONS = dict.fromkeys(("calibrate", "search", "discover", "sensitivity", "compare"), "using")
+_RELATIONS = dict.fromkeys((*FITTING_STEPS, "sensitivity", "compare"), "using")
 _RELATIONS |= {"predict": "against"}
 _DEVICE = re.compile(r"con|prn|aux|nul|(com|lpt)\d")
 _LONGEST_NAME = 200  # bytes
@@ -53,7 +52,7 @@ class Steps:
         pairs = () if kind == "compare" else self.channels.pairs(statement.ports, scenario)
         if chosen is None or measurements is None:
             raise PlcError()
-        if kind in ("calibrate", "search", "discover") and not measurements and chosen.method != "stored":
+        if kind in FITTING_STEPS and not measurements and chosen.method != "stored":
             raise report.missing("this step has no measurement to fit", statement.name, "declare a `measurement`")
         if kind in RATED_STEPS or (kind in ("simulate", "predict", "sensitivity", "suggest") and not measurements):
             self._require(statement, pairs)

@@ -107,7 +107,8 @@ class Values:
 
     def _lookup(self, scope: Scope, path: tree.Path) -> Quantity:
         if symbol := resolve(scope, path):
-            self.lookups += symbol.scope.place != "model"
+            if symbol.scope.place != "model":
+                self.lookups += 1
             return self.named(symbol)
         name = path.text
         self.report.refer(path, None, lambda: f"{name}: {BUILT_IN[name]}")

@@ -130,4 +130,4 @@ def describe_prior(prior: Prior, unit: Unit) -> str:
     edges = ", ".join(show(edge, unit) for edge in prior.edges)
     if len(prior.edges) > 2:
         return f"histogram([{edges}], [{', '.join(f'{weight:g}' for weight in prior.weights)}])"
-    return f"{'log' * prior.logarithmic}uniform({edges})"
+    return f"{'loguniform' if prior.logarithmic else 'uniform'}({edges})"

@@ -86,9 +86,8 @@ class Unknowns:
 
         names: dict[str, Draft] = {}
         for draft in found if self._report.clean else ():  # a repeated declaration has its own error
-            if (first := names.setdefault(draft.label.name, draft)) is not draft and (
-                at := draft.origin or first.origin
-            ):
+            first = names.setdefault(draft.label.name, draft)
+            if first is not draft and (at := draft.origin or first.origin):
                 self._report.error(f"two unknowns are called `{draft.label.name}`", at, "rename what holds this one")
 
         def column(draft: Draft) -> tuple[int, bool, str, tuple[int, ...]]:
