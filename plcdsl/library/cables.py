@@ -66,7 +66,8 @@ def _cable(
 
     def build(arguments: Arguments, site: Site) -> Equivalent:
         given = ((key, x if x.value is None else x.value) for key, (x,) in arguments.items() if key not in UNSHARED)
-        return cut(_departing(shared(site.conductors, *given), arguments), arguments["length"][0], site.conductors)
+        line = cut(_departing(shared(site.conductors, *given), arguments), arguments["length"][0], site.conductors)
+        return replace(line, is_causal=_is_causal(arguments))
 
     return Model("cable", name, summary, parameters, build, rules)
 
@@ -121,6 +122,13 @@ def _literal_slowness(permittivity: Expr, loss_tangent: Expr) -> Expr:
 
 def _is_formula(value: Expr) -> bool:
     return FREQUENCY in walk([value])
+
+
+def _is_causal(arguments: Arguments) -> bool:
+    if "loss_slope" not in arguments:
+        return False
+    (permittivity,), (tangent,) = arguments["permittivity"], arguments["loss_tangent"]
+    return tangent.value != 0 and not (_is_formula(permittivity) or _is_formula(tangent))
 
 
 def _thin_wire(arguments: Arguments, wires: int) -> Section:

@@ -40,3 +40,4 @@ class Equivalent:
     signals: tuple[tuple[Tap, ...], ...] = ()  # a port's inputs or outputs, each a sum of taps
     resistance: Expr | None = None  # of a `resistor` port, the only kind that has S-parameters
     length: Expr | None = None  # of a cable
+    is_causal: bool = False  # of a cable whose permittivity falls with frequency, as its loss demands

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 from plcdsl.core.expressions import (
@@ -109,14 +109,12 @@ def rewired(line: Equivalent, places: Sequence[int], wires: int) -> Equivalent:
     """The line with its conductors at these places among its wires, less the modes that need the other wires."""
     terminals = [*places, *(wires + place for place in places)]
     unused = set(range(2 * wires)).difference(terminals)
-    return Equivalent(
-        tuple(
-            Branch(branch.admittance, tuple(branch.weights[terminal] for terminal in terminals))
-            for branch in line.branches
-            if not any(branch.weights[terminal] for terminal in unused)
-        ),
-        length=line.length,
+    branches = (
+        Branch(branch.admittance, tuple(branch.weights[terminal] for terminal in terminals))
+        for branch in line.branches
+        if not any(branch.weights[terminal] for terminal in unused)
     )
+    return replace(line, branches=tuple(branches))
 
 
 @cache

@@ -29,7 +29,8 @@ def assemble(
     tally = np.zeros(2, np.int64)  # free registers, picks
 
     def read(operand: int, part: int) -> int:
-        uses[operand] -= section[operand] == part
+        if section[operand] == part:
+            uses[operand] -= 1
         if uses[operand] == 0:
             free[tally[0]] = register[operand]
             tally[0] += 1

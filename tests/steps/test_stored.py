@@ -58,10 +58,19 @@ def test_a_stored_posterior_is_judged_on_new_data_with_its_old_noise(folder):
         assert not plcdsl.run(written(folder, OPEN_TYPE + SURVEY + RECALL)).fits
 
 
-def test_a_fit_of_version_1_says_that_its_cables_were_not_causal(folder):
-    causal = OPEN_TYPE.replace("thin_wire(", "round(loss_tangent = 0.02, ")
-    assert "calibrate again" in str(plcdsl.run(written(folder, causal + RECALL)))
-    assert "calibrate again" not in str(plcdsl.run(written(folder, OPEN_TYPE + RECALL)))
+@pytest.mark.parametrize(
+    ("cable", "has_changed"),
+    [
+        ("thin_wire(", False),
+        ("round(loss_tangent = 0.02 * (f / 1 MHz)^0, ", False),
+        ("round(loss_tangent = 0.02, ", True),
+    ],
+)
+def test_a_fit_of_version_1_vouches_for_no_cable_that_has_become_causal(folder, cable, has_changed):
+    (folder / "old.results/fit/summary.json").write_text('{"fits": true}')
+    results = plcdsl.run(written(folder, OPEN_TYPE.replace("thin_wire(", cable) + RECALL))
+    assert ("calibrate again" in str(results)) == has_changed
+    assert summary(results.directory / "old")["basis"]["verdict"] == (None if has_changed else "fits")
 
 
 def test_a_run_replaces_results_of_version_1_but_keeps_the_posterior_that_it_reads(folder):

@@ -20,8 +20,7 @@ from plcdsl.storage.posterior import POSTERIOR, StoredChoice, StoredUnknown, rea
 from plcdsl.storage.version_1 import channels_beside, verdict_beside, with_companions
 
 BEFORE_CAUSAL_CABLES = (
-    "It was fitted before `round`, `flat`, `coax` and the library's cables were causal. "
-    "With any of those, its curves are NOT the fit's: calibrate again."
+    "It was fitted before these cables were causal, so its curves are NOT the fit's: calibrate again."
 )
 
 
@@ -66,10 +65,10 @@ def recall(step: Step, netlist: Netlist, rng: np.random.Generator) -> Recalled:
     best = np.where(np.isin(space.names, borrowed), np.median(belief.x, axis=0), belief.best)
     belief = replace(belief, best=best, diagnostics={"matched": len(matched), "unknowns": len(ours)})
     is_judged_anew = bool(step.measurements) and set(fitted) <= set(step.measurements)
-    notes = _notes(space, stored, {*matched, *borrowed})
-    if stored.version == 1 and not is_judged_anew and _may_have_causal_cables(netlist):
-        notes += (BEFORE_CAUSAL_CABLES,)
-    return Recalled(belief, stored.survey, None if is_judged_anew else stored.verdict, notes)
+    notes, verdict = _notes(space, stored, {*matched, *borrowed}), None if is_judged_anew else stored.verdict
+    if stored.version == 1 and not is_judged_anew and _has_causal_cables(netlist):
+        notes, verdict = (*notes, BEFORE_CAUSAL_CABLES), None if verdict == "fits" else verdict
+    return Recalled(belief, stored.survey, verdict, notes)
 
 
 def _matched(space: Space, stored: posterior.Stored, rng: np.random.Generator) -> tuple[Belief, set[str]]:
@@ -107,9 +106,8 @@ def _notes(space: Space, stored: posterior.Stored, matched: set[str]) -> tuple[s
     return tuple(f"{remark}: {listed(names, 'and')}." for remark, names in remarks.items() if names)
 
 
-def _may_have_causal_cables(netlist: Netlist) -> bool:
-    cables = (element for element in netlist.networks[None].elements if element.kind == "cable")
-    return any({*cable.model_names} - {"thin_wire", "rlgc"} for cable in cables)
+def _has_causal_cables(netlist: Netlist) -> bool:
+    return any(model.is_causal for element in netlist.networks[None].elements for model in element.models)
 
 
 def _upgraded(stored: posterior.Stored, path: Path, netlist: Netlist) -> posterior.Stored:

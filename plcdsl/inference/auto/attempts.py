@@ -50,9 +50,9 @@ class Attempts:
 
     def chances(self, fit: Fit) -> int:
         """How often a line may hop from this fit in vain. Where attempts are few, the linearised starts come first."""
-        if self.are_costly:
-            return int(len(self) > len(self._tuning.widths))
-        return 2 if fit is self.best else 1
+        if self.are_costly and len(self) <= len(self._tuning.widths):
+            return 0
+        return self._tuning.chances if fit is self.best and not self.are_costly else 1
 
     def meets_data(self, fit: Fit) -> bool:
         problem = self._starts.problem

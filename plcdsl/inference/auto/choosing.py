@@ -45,9 +45,9 @@ def annealed(problem: Problem, choices: list[int], tuning: Tuning, rng: np.rando
     for nats in np.geomspace(*tuning.annealed_nats, tuning.annealing_steps) if 0 < misses < np.inf else ():
         loss = Squares(np.full(len(part.data), np.sqrt(nats * len(choices) / misses)))
         landscape = Landscape(part, loss, tuning)
-        point = landscape.descend(landscape.point(z, types), tolerance=1.0, steps=2)
+        point = landscape.descend(landscape.point(z, types), tolerance=tuning.loose, steps=tuning.annealed_steps)
         types, change = _gibbs_sweep(landscape, point, rng.permutation(choices), rng)
-        z = landscape.point(point.z + np.array([[0.0], [0.5], [1.0]]) * change, types).z
+        z = landscape.point(point.z + np.outer(tuning.making_way, change), types).z
     return z, types
 
 

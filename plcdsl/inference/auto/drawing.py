@@ -142,7 +142,7 @@ def mix(problem: Problem, z: Floats, types: Ints, tuning: Tuning, rng: np.random
 
     chains = Population(z[:, columns], log_likelihood(quantiles[:, columns]))
     for step in range(tuning.mixing_steps * len(columns)):
-        pool = chains.z if step % 4 else rng.standard_normal(chains.z.shape)  # the prior may reach another mode
+        pool = chains.z if step % tuning.prior_every else rng.standard_normal(chains.z.shape)
         chains = metropolis_step(log_likelihood, chains, pool, 1.0, first_size(len(columns)), rng)[0]
     z[:, columns] = chains.z
 

@@ -29,7 +29,9 @@ def land(landscape: Landscape, move: Move, unexplained: Floats, rng: np.random.G
     own = np.intersect1d(landscape.columns(move.types), [column for part in move.parts for column in part.columns])
     best = None
     for point in points:
-        polished = landscape.descend(point, best.cost if best else np.inf, 1.0, tuning.polishing_steps, columns=own)
+        polished = landscape.descend(
+            point, best.cost if best else np.inf, tuning.loose, tuning.polishing_steps, columns=own
+        )
         best = polished if best is None or polished.cost < best.cost else best
     return best or points[0]
 

@@ -59,7 +59,7 @@ def settle(problem: Problem, point: Point, tuning: Tuning) -> Fit:
         determined = tangent.determined
         if not precise and tangent.is_blurred():
             precise = True
-        elif not abs(cost - point.cost) > 1:
+        elif not abs(cost - point.cost) > tuning.loose:
             break
         cost = point.cost
     assert noise is not None

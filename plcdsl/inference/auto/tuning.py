@@ -1,4 +1,4 @@
-"""Every number that steers the default method, with its reason. `benchmarks/ablation.py` switches its parts off.
+"""The numbers that steer the default method, with their reasons. `benchmarks/ablation.py` switches its parts off.
 
 Work is counted as data × unknowns × (unknowns + `solver_work`), which is about what a linearisation costs. So a large
 problem gets fewer moves than a small one, and no result depends on the speed of the machine.
@@ -32,6 +32,7 @@ class Tuning:
     most_steps: int = 60  # by then a descent is crawling along a valley
     still_falling: float = 10.0  # tolerances gained in one step, for which a short descent may go on
     catch_up: float = 6.0  # a descent is dropped if this many steps like its last would not reach its goal
+    loose: float = 1.0  # nats to which a descent goes that is only a preparation
     rough: float = 0.3  # nats to which a mode is found while searching
     fine: float = 0.03  # and in the end
 
@@ -50,6 +51,12 @@ class Tuning:
     annealings: int = 6  # for each start; on a street of 20 meters, one in four ends with all phases right
     annealing_steps: int = 32  # each an eighth cooler than the last
     annealed_nats: tuple[float, float] = (2.0, 100.0)  # for each choice, that the start's misses cost, first and last
+    annealed_steps: int = 2  # of descent at each temperature, which the next goes on from
+    making_way: tuple[float, ...] = (
+        0.0,
+        0.5,
+        1.0,
+    )  # shares of the linearised answer to new options, tried side by side
     annealed_points: int = 40  # one of the solver's widest tiles
 
     # Frequency continuation
@@ -122,6 +129,7 @@ class Tuning:
     # Attempts
     attempts: tuple[int, int] = (5, 14)  # the fewest and the most before giving up
     attempt_work: float = 5e6  # attempts × data × unknowns, between those
+    chances: int = 2  # for the best line to hop in vain; others, and all where attempts are few, have one
     few_attempts: int = 7  # too few for two lines that each hop twice in vain
     # Where models' orders are open, real loads are seldom met to the noise. The search ends once the misfit is slight,
     # or two attempts in a row have gained little.
@@ -148,6 +156,7 @@ class Tuning:
     stepped_draws: int = 128  # for the unknowns without a gradient; ten slots allow 36 patterns
     most_mixed: int = 12  # unknowns, up to which Metropolis steps mix quickly enough to make the draws exact
     mixing_steps: int = 15  # for each of them
+    prior_every: int = 4  # so many of those propose from the prior, which may reach another mode
 
     def affordable(self, work: float, data: int, unknowns: int) -> float:
         """How many moves that work buys."""
