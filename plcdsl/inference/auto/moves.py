@@ -160,11 +160,13 @@ class Moves:
         return self.space.choices[choice].name.removeprefix(part.path)
 
     def _carry(self, old: Floats, given: dict[str, int], new: Floats, taken: dict[str, int]) -> tuple[int, ...]:
-        """Copies the values of arguments with the same name, and returns the columns that got none."""
+        """Copies the values of arguments with the same name, where the prior holds them. Returns the other columns."""
+        missing = set(taken) - set(given)
         for name in given.keys() & taken.keys():
             source, target = (self.space.unknowns[columns[name]].prior for columns in (given, taken))
-            z = old[given[name]]
-            if source != target:
-                z = np.clip(ndtri(target.quantile(source.value(ndtr(z)))), -self.tuning.farthest, self.tuning.farthest)
-            new[taken[name]] = z
-        return tuple(column for name, column in taken.items() if name not in given)
+            z = old[given[name]] if source == target else ndtri(target.quantile(source.value(ndtr(old[given[name]]))))
+            if source == target or abs(z) < self.tuning.farthest:
+                new[taken[name]] = z
+            else:
+                missing.add(name)
+        return tuple(column for name, column in taken.items() if name in missing)

@@ -90,7 +90,7 @@ class Tuning:
     polishing_steps: int = 5  # enough to tell the better draw
     hopping_steps: int = 20  # a descent that needs more is seldom accepted
     largest_subtree: int = 12  # parts that are redrawn or exchanged at once, beyond which a draw has no chance
-    farthest: float = 2.5  # in z, for a value that is carried into a prior that does not hold it
+    farthest: float = 2.5  # in z, for a value that is carried into another prior, or aimed at a frequency
 
     # The loss of the stages
     most_bands: int = 12  # in a curve, each with its own scale; narrower ones would follow the misfit itself
