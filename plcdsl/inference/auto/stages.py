@@ -32,6 +32,6 @@ def stage(problem: Problem, top: float, points: int, noise: float, tuning: Tunin
     longest = max(length for _, length in part.grids)
     loss = Scales(part, noise, max(tuning.fewest_frequencies, longest // tuning.most_bands))
     in_all = len(loss.sizes) * max(1, min(points, len(np.unique(problem.data.frequency))) / longest)
-    scarcity = max(1, tuning.groups_for_an_unknown * problem.free(problem.first_types).sum() / in_all)
-    loss.weight = tuning.group_weight * max(scarcity, tuning.complex_weight if len(part.data.frames) else 1)
+    scarcity = tuning.groups_for_an_unknown * problem.free(problem.first_types).sum() / in_all
+    loss.weight = tuning.group_weight * max(1, scarcity)
     return Landscape(part, loss, tuning)

@@ -94,9 +94,10 @@ class Tuning:
 
     # The loss of the stages
     most_bands: int = 12  # in a curve, each with its own scale; narrower ones would follow the misfit itself
-    group_weight: float = 4.0  # data that a band of one curve counts as: its misfit is not independent noise
-    complex_weight: float = 4.0  # times that for complex readings, whose residuals have no false minima at whole turns
-    groups_for_an_unknown: float = 0.6  # with fewer, each weighs more, so that the data still outweigh the prior
+    # Data that a band of one curve counts as. Its misfit is not independent noise, so they are fewer than it has. But
+    # with fewer in all than the fit determines directions, the evidence would fall as the residual does.
+    group_weight: float = 16.0
+    groups_for_an_unknown: float = 0.15  # with fewer, each weighs more, so that the data still outweigh the prior
 
     # Sweeps over all moves
     sweeps: int = 8  # in an attempt; a fit that still gains then is creeping, and better hopped from
