@@ -77,7 +77,7 @@ def searched(path: Path, tuning: Tuning) -> tuple[float, float, float]:
     netlist, started = plcdsl.load(path).netlist, time.process_time()
     problem = build_problem(netlist, list(netlist.measurements.values()))
     fit = Search(problem, 1.0, tuning, np.random.default_rng(0), silent).run()
-    return fit.rms, fit.height, time.process_time() - started
+    return fit.point.rms, fit.height, time.process_time() - started
 
 
 def main() -> None:

@@ -35,7 +35,7 @@ class Rival:
 
     @property
     def residual_db(self) -> float:
-        return math.hypot(math.sqrt(np.mean(self.point.residuals**2)), LEAST_RESIDUAL_DB)
+        return math.hypot(self.point.rms, LEAST_RESIDUAL_DB)
 
     @property
     def score(self) -> float:

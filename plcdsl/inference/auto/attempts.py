@@ -45,8 +45,7 @@ class Attempts:
     @property
     def are_lost(self) -> bool:
         """Whether even the best fit is too far off to hop from."""
-        far = max(self._tuning.lost * self._starts.noise, self._tuning.lost_db)
-        return bool(self._fits) and not self.meets_data(self.best) and self.best.rms > far
+        return bool(self._fits) and not self.meets_data(self.best) and self._starts.is_far_off(self.best.point)
 
     def chances(self, fit: Fit) -> int:
         """How often a line may hop from this fit in vain. Where attempts are few, the linearised starts come first."""
@@ -56,7 +55,7 @@ class Attempts:
 
     def meets_data(self, fit: Fit) -> bool:
         problem = self._starts.problem
-        is_within_leeway = problem.leeway.all() and fit.rms**2 <= problem.leeway.mean() + self._starts.noise**2
+        is_within_leeway = problem.leeway.all() and fit.point.rms**2 <= problem.leeway.mean() + self._starts.noise**2
         return bool(is_within_leeway) or (fit.is_at_noise and not leans_on_a_floor(problem, fit.noise.x))
 
     @property

@@ -20,6 +20,10 @@ class Point:
     cost: float
     residuals: Floats
 
+    @property
+    def rms(self) -> float:
+        return float(np.sqrt(np.mean(self.residuals**2)))
+
 
 @dataclass(frozen=True, eq=False)
 class Landscape:

@@ -38,10 +38,6 @@ class Fit:
         """The inflation as far as draws and the weights of modes take it."""
         return min(self.inflation, self.landscape.tuning.most_inflation)
 
-    @property
-    def rms(self) -> float:
-        return float(np.sqrt(np.mean(self.point.residuals**2)))
-
     def gain_on(self, other: "Fit") -> float:
         return (other.height - self.height) / min(self.inflation, other.inflation)
 
@@ -66,7 +62,7 @@ def settle(problem: Problem, point: Point, tuning: Tuning) -> Fit:
     shared = _shared(problem, point, noise, tangent) or _implausible(problem, point, noise, tuning)
     # The fit may have absorbed as much misfit as it leaves, so the draws must move the curves by about that much.
     inflation = 1 + shared * max(len(problem.data) / max(determined, 1) - 1, 1)
-    misfit_db = float(np.sqrt(shared * np.mean(point.residuals**2)))
+    misfit_db = float(np.sqrt(shared) * point.rms)
     return Fit(landscape, point, noise, landscape.height(point, tangent), determined, misfit_db, inflation)
 
 
@@ -84,7 +80,7 @@ def _implausible(problem: Problem, point: Point, noise: NoiseLevels, tuning: Tun
     """The share of a residual that looks like noise, but is more than the noise is known or likely to be."""
     (predicted,) = problem.predict(values(problem, point.z[None]), point.types)
     excess = max(max(each.proven, each.unproven) for each in excesses(problem, predicted, noise.x).values())
-    return min(excess**2 / float(np.mean(point.residuals**2)), 1.0) if excess > tuning.implausible_db else 0.0
+    return min(excess**2 / point.rms**2, 1.0) if excess > tuning.implausible_db else 0.0
 
 
 def stepped_draws(

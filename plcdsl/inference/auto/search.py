@@ -48,7 +48,8 @@ class Search:
                 yield starts.linearised(widths)
             while self._should_track():
                 self.trackings += 1
-                yield [*starts.tracked(), *attempts.lenders[:1]]
+                if points := starts.tracked():
+                    yield [*points, *attempts.lenders[:1]]
             if not attempts.are_costly:
                 yield starts.hopped(starts.drawn(), attempts.lenders)
 
@@ -70,7 +71,7 @@ class Search:
 
     def _attempt(self, points: Sequence[Point]) -> Fit:
         fit = settle(self.problem, points[0], self.tuning)
-        self.trace.append(fit.rms)
+        self.trace.append(fit.point.rms)
         if not self.starts.is_order_open:
             fit = self._swept(fit, [*points[1:2], *self.attempts.lenders[:1]], self.tuning.sweeps)
         self.attempts.add(fit)
@@ -81,7 +82,7 @@ class Search:
         for index in range(min(most, self.tuning.sweeps)):
             self._tell("trying each part anew", index / most)
             fit, is_quiet = next(swept)
-            self.trace.append(fit.rms)
+            self.trace.append(fit.point.rms)
             quiet = quiet + 1 if is_quiet else 0
             if quiet >= (self.tuning.quiet_sweeps if fit.is_at_noise else 1):
                 break

@@ -49,15 +49,23 @@ class Starts:
         return self.hopped([*ends, *self.drawn()], lenders) if self.is_order_open else ends
 
     def tracked(self) -> list[Point]:
+        """No points if stage after stage stays far off, as it does where the netlist is wrong."""
+
         def offer(part: Problem) -> Point:
             landscape = Landscape(part, Squares(np.full(len(part.data), 1 / self.noise)), self.tuning)
             return self._linearised(landscape, self.tuning.stage_widths)[0]
 
-        tracker, points = Tracker(self.moves, offer, self.rng), list[Point]()
+        tracker, points, lost = Tracker(self.moves, offer, self.rng), list[Point](), 0
         for index, top in enumerate(self.tops[:-1]):
             self.progress("following the fit up in frequency", index / len(self.tops))
             points = tracker.advance(self.problem.only(self.problem.data.frequency <= top), points)
+            lost = lost + 1 if self.is_far_off(points[0]) else 0
+            if lost >= self.tuning.lost_stages:
+                return []
         return points
+
+    def is_far_off(self, point: Point) -> bool:
+        return point.rms > max(self.tuning.lost * self.noise, self.tuning.lost_db)
 
     def hopped(self, points: Sequence[Point], lenders: Sequence[Point], again: bool = False) -> list[Point]:
         """Points that have been through the stages before start `again` above the lowest."""

@@ -122,6 +122,7 @@ class Tuning:
     tracking: bool = True
     lost: float = 1.5  # times the noise: a fit with such a residual is not worth hopping from, if it can be tracked
     lost_db: float = 1.0  # a smaller residual is a flaw of the model, and no wrong mode
+    lost_stages: int = 2  # in a row that end with such a residual, after which tracking gives up
     fewest_tracked_stages: int = 5  # with fewer, the network is not electrically small on the first
     tracking_sweeps: int = 3  # on a stage; the next one goes on from there
     offers: int = 3  # linearised starts on a stage whose fit is short of the noise
