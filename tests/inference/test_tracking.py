@@ -8,8 +8,10 @@ from support.small_problems import problem_of, tee
 from plcdsl.inference.auto.landscape import Point
 from plcdsl.inference.auto.moves import Moves
 from plcdsl.inference.auto.stages import stage_tops
+from plcdsl.inference.auto.starts import Starts
 from plcdsl.inference.auto.tracking import Tracker
 from plcdsl.inference.auto.tuning import Tuning
+from plcdsl.inference.belief import silent
 from plcdsl.inference.linearisation import values
 
 LOG = "log(start = 50 kHz, stop = 20 MHz, points = 120)"
@@ -37,3 +39,13 @@ def test_the_true_length_is_followed_to_the_top(tmp_path, more):
         points = tracker.advance(problem.only(problem.data.frequency <= top), points)
     length = values(problem, points[0].z)[problem.space.names.index("side.length")]
     assert length == pytest.approx(2 + 0.3 * 398, abs=0.05)
+
+
+def test_tracking_gives_up_only_on_a_netlist_that_cannot_meet_its_data():
+    def tracked(problem):
+        return Starts(problem, 1.0, Tuning(), np.random.default_rng(0), silent).tracked()
+
+    problem = problem_of(LOW)
+    is_length = np.array(problem.space.names) == "side.length"
+    assert tracked(problem)
+    assert not tracked(problem.holding(is_length, np.where(is_length, 20.0, problem.anchor)))
