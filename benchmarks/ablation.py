@@ -26,7 +26,7 @@ from plcdsl.problem.assembly import build_problem
 
 
 def house(seed: int, folder: Path) -> Path:
-    return write_house(folder, seed, Variant(2, couplers=False, hidden=0)) / "house.plc"
+    return write_house(folder, seed, Variant(3, couplers=True, hidden=0)) / "house.plc"
 
 
 def measured(text: str, folder: Path) -> Path:
@@ -56,9 +56,9 @@ CASES = {
             "guiding moves to the residual": {"guided": 0},
             "aiming resonances at the residual": {"focused": 0},
             "polishing a move's own part": {"polished": 0},
-            **MOVES,
         },
     ),
+    "moves": Case(house, Tuning(open_order_attempts=(1, 1)), MOVES),
     "industrial": Case(
         lambda seed, folder: measured(generate.industrial(seed), folder),
         Tuning(attempts=(1, 1)),
