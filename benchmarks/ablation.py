@@ -26,7 +26,7 @@ from plcdsl.problem.assembly import build_problem
 
 
 def house(seed: int, folder: Path) -> Path:
-    return write_house(folder, seed, Variant(3, couplers=True, hidden=0)) / "house.plc"
+    return write_house(folder, seed, Variant(3, couplers=False, hidden=0)) / "house.plc"
 
 
 def measured(text: str, folder: Path) -> Path:
