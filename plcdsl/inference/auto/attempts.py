@@ -37,6 +37,11 @@ class Attempts:
         return self._starts.can_linearise and bool(self._affordable < self._tuning.few_attempts)
 
     @property
+    def are_early(self) -> bool:
+        """Where they are costly, the linearised starts come first: they are quicker than hopping and tracking."""
+        return self.are_costly and len(self) < self._tuning.early_attempts
+
+    @property
     def are_enough(self) -> bool:
         """Real data are seldom met to the noise. It is then enough that another line ends at the same fit."""
         successes = len(self) if self.meets_data(self.best) else self.confirmations
@@ -48,8 +53,8 @@ class Attempts:
         return bool(self._fits) and not self.meets_data(self.best) and self._starts.is_far_off(self.best.point)
 
     def chances(self, fit: Fit) -> int:
-        """How often a line may hop from this fit in vain. Where attempts are few, the linearised starts come first."""
-        if self.are_costly and len(self) <= len(self._tuning.widths):
+        """How often a line may hop from this fit in vain."""
+        if self.are_early:
             return 0
         return self._tuning.chances if fit is self.best and not self.are_costly else 1
 

@@ -89,7 +89,8 @@ class Search:
         return fit
 
     def _should_track(self) -> bool:
-        return self.starts.can_track and self.attempts.are_lost and self.trackings < self.effort
+        attempts = self.attempts
+        return self.starts.can_track and attempts.are_lost and not attempts.are_early and self.trackings < self.effort
 
     def _tell(self, activity: str, fraction: float) -> None:
         self.progress(f"attempt {len(self.attempts) + 1}, {activity}", fraction)

@@ -131,6 +131,7 @@ class Tuning:
     # Attempts
     attempts: tuple[int, int] = (5, 14)  # the fewest and the most before giving up
     attempt_work: float = 5e6  # attempts × data × unknowns, between those
+    early_attempts: int = 3  # of so few, that are linearised starts: about every second one succeeds on a hard network
     chances: int = 2  # for the best line to hop in vain; others, and all where attempts are few, have one
     few_attempts: int = 7  # too few for two lines that each hop twice in vain
     # Where models' orders are open, real loads are seldom met to the noise. The search ends once the misfit is slight,
