@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from plcdsl.analysis.channels.transfer import channel_results
+from plcdsl.analysis.channels.uncovered import widened
 from plcdsl.analysis.comparison.comparison import assess_prediction
 from plcdsl.analysis.comparison.noise import borrow_noise
 from plcdsl.analysis.draws import Draws
@@ -19,6 +20,7 @@ def predict(step: Step, state: State, rng: np.random.Generator, progress: Progre
     space, draws = state.space, state.draws()
     best_types = state.fit.belief.best_types if state.fit else space.nominal_types
     result = channel_results(step, state, draws, state.truth, Draws.at(state.latest, best_types))
+    result = widened(result, state, draws)
     if not step.measurements:
         return result, state
 

@@ -73,7 +73,8 @@ class Attempts:
     def _limit(self) -> float:
         tuning = self._tuning
         if not self._starts.is_order_open:
-            return float(np.clip(self._affordable, *tuning.attempts))
+            fewest, most = tuning.attempts
+            return float(np.clip(self._affordable, min(fewest, tuning.overdraft * self._affordable), most))
         before_last_two = min(self._heights[:-2], default=np.inf)
         has_stalled = before_last_two - self.best.height < tuning.little_gain * len(self._starts.problem.data)
         fewest, most = tuning.open_order_attempts

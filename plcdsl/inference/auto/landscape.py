@@ -86,6 +86,7 @@ class Landscape:
     ) -> Point:
         """Levenberg–Marquardt, on all columns or on some. It gives up once the `goal` is out of reach."""
         tuning = self.tuning
+        tolerance = tuning.tolerance(tolerance, len(self.columns(point.types) if columns is None else columns))
         damping, lengths = tuning.first_damping, np.array(tuning.step_lengths)[:, None]
         for step in range(tuning.most_steps if np.isfinite(point.cost) else 0):
             tangent = self.linearise(point, columns)

@@ -55,7 +55,7 @@ def settle(problem: Problem, point: Point, tuning: Tuning) -> Fit:
         determined = tangent.determined
         if not precise and tangent.is_blurred():
             precise = True
-        elif not abs(cost - point.cost) > tuning.loose:
+        elif not abs(cost - point.cost) > tuning.tolerance(tuning.loose, len(tangent.columns)):
             break
         cost = point.cost
     assert noise is not None

@@ -4,6 +4,7 @@ An attempt takes a few points, of which the best is settled under the real likel
 attempts starts afresh, and then hops from its own best fit for as long as that gains.
 """
 
+import math
 from collections.abc import Iterator, Sequence
 from itertools import chain, cycle, islice
 
@@ -79,7 +80,10 @@ class Search:
 
     def _swept(self, fit: Fit, donors: Sequence[Point], most: int) -> Fit:
         swept, quiet = sweeps(fit, self.moves, donors, self.rivals, self.rng), 0
-        for index in range(min(most, self.tuning.sweeps)):
+        unknowns = len(fit.landscape.columns(fit.point.types))
+        moves = self.effort * self.tuning.affordable(self.tuning.sweep_work, len(self.problem.data), unknowns)
+        most = min(most, self.tuning.sweeps, math.ceil(moves / (unknowns + 1)))
+        for index in range(most):
             self._tell("trying each part anew", index / most)
             fit, is_quiet = next(swept)
             self.trace.append(fit.point.rms)

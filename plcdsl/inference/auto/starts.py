@@ -36,9 +36,12 @@ class Starts:
         self.can_track = tuning.tracking and reaches_down and not (self.is_order_open or self.needs_annealing)
 
     def linearised(self, widths: Sequence[float]) -> list[Point]:
-        """Few frequencies serve, unless there are types to choose: those would go wrong."""
+        """Few frequencies serve, unless there are types to choose, or unknowns enough to fit their noise."""
         tuning, problem = self.tuning, self.problem
-        points = tuning.most_points if problem.space.typed[problem.open_choices].any() else tuning.stage_points
+        is_large = problem.free(problem.first_types).sum() > tuning.many_unknowns
+        points = (
+            tuning.most_points if is_large or problem.space.typed[problem.open_choices].any() else tuning.stage_points
+        )
         return self._linearised(stage(problem, self.tops[-1], points, self.noise, tuning), widths)
 
     def annealed(self, lenders: Sequence[Point]) -> list[Point]:

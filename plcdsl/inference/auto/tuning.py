@@ -35,6 +35,8 @@ class Tuning:
     loose: float = 1.0  # nats to which a descent goes that is only a preparation
     rough: float = 0.3  # nats to which a mode is found while searching
     fine: float = 0.03  # and in the end
+    many_unknowns: int = 300  # beyond which a descent may crawl for thousands of steps
+    crawl: float = 0.004  # nats for each further one that a step must gain; a draw lies half a nat each from the mode
 
     # Linearised starts
     linearised_starts: bool = True
@@ -101,7 +103,9 @@ class Tuning:
 
     # Sweeps over all moves
     sweeps: int = 8  # in an attempt; a fit that still gains then is creeping, and better hopped from
-    sweep_work: float = 2e12  # in each: all the moves of 500 unknowns, or a hundred moves of 1,500
+    # In a sweep: all the moves of 500 unknowns, or a hundred of 1,500. An attempt has a sweep for each move that it buys
+    # an unknown.
+    sweep_work: float = 2e12
     quiet_sweeps: int = 3  # in a row, at the noise: they gather the rival modes. Elsewhere one ends the attempt.
     screening_data: int = 12  # for each determined direction, at least, in the sample that moves are first tried on
     promising: float = 2.0  # nats that a move must gain there to be tried on all the data
@@ -133,6 +137,7 @@ class Tuning:
     attempt_work: float = 5e6  # attempts × data × unknowns, between those
     early_attempts: int = 3  # of so few, that are linearised starts: about every second one succeeds on a hard network
     chances: int = 2  # for the best line to hop in vain; others, and all where attempts are few, have one
+    overdraft: float = 2.0  # times that work, at the most, for the fewest: 1,500 unknowns get a single attempt
     few_attempts: int = 7  # too few for two lines that each hop twice in vain
     # Where models' orders are open, real loads are seldom met to the noise. The search ends once the misfit is slight,
     # or two attempts in a row have gained little.
@@ -160,6 +165,9 @@ class Tuning:
     most_mixed: int = 12  # unknowns, up to which Metropolis steps mix quickly enough to make the draws exact
     mixing_steps: int = 15  # for each of them
     prior_every: int = 4  # so many of those propose from the prior, which may reach another mode
+
+    def tolerance(self, wanted: float, unknowns: int) -> float:
+        return max(wanted, self.crawl * (unknowns - self.many_unknowns))
 
     def affordable(self, work: float, data: int, unknowns: int) -> float:
         """How many moves that work buys."""
