@@ -103,8 +103,8 @@ class Tuning:
 
     # Sweeps over all moves
     sweeps: int = 8  # in an attempt; a fit that still gains then is creeping, and better hopped from
-    # In a sweep: all the moves of 500 unknowns, or a hundred of 1,500. An attempt has a sweep for each move that it buys
-    # an unknown.
+    # In a sweep: all the moves of 500 unknowns, or a hundred of 1,500. Where it buys under one move for each unknown,
+    # an attempt has one sweep; where it buys two, two; and so on.
     sweep_work: float = 2e12
     quiet_sweeps: int = 3  # in a row, at the noise: they gather the rival modes. Elsewhere one ends the attempt.
     screening_data: int = 12  # for each determined direction, at least, in the sample that moves are first tried on
