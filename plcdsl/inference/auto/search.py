@@ -55,9 +55,9 @@ class Search:
                 yield starts.hopped(starts.drawn(), attempts.lenders)
 
     def _line(self, points: list[Point]) -> None:
-        """It confirms the best fit by arriving there too."""
+        """It confirms the best fit by arriving there too, unless it is early: a fit that nobody hopped from is untried."""
         attempts, settled = self.attempts, self.tuning.settled
-        earlier = attempts.best if len(attempts) else None
+        earlier = attempts.best if len(attempts) and not attempts.are_early else None
         fit, failures = self._attempt(points), 0
         while not (earlier and abs(fit.gain_on(earlier)) < settled):
             is_spent = failures >= attempts.chances(fit)
