@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from flaws import write_case
 from support.runs import rows_by, summary, table, written
 
 from plcdsl.cli import main
@@ -64,6 +65,12 @@ def test_an_analyser_that_is_connected_to_nothing_never_fits(tmp_path, true):
     text += "series gap from J to K on L : impedance(z ~ loguniform(10 ohm, 10 Mohm))\n"
     status, results = run(tmp_path, text + FIT)
     assert (status, summary(results / "fit")["doubt"]) == (3, "no signal")
+
+
+def test_two_ports_of_noise_alone_never_fit(tmp_path):
+    """Couplers can make all four parameters as weak as that. Here the fit leaves no error across any reading."""
+    status = main(["run", str(write_case(tmp_path, "pure_noise", 3043))])
+    assert (status, summary(tmp_path / "site.results/fit")["doubt"]) == (3, "no signal")
 
 
 def test_the_band_holds_a_truth_behind_an_unstated_loss(tmp_path, true):

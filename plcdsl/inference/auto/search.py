@@ -55,7 +55,7 @@ class Search:
                 yield starts.hopped(starts.drawn(), attempts.lenders)
 
     def _line(self, points: list[Point]) -> None:
-        """It confirms the best fit by arriving there too, unless it is early: a fit that nobody hopped from is untried."""
+        """It confirms the best fit by arriving there too, but only once that has been hopped from."""
         attempts, settled = self.attempts, self.tuning.settled
         earlier = attempts.best if len(attempts) and not attempts.are_early else None
         fit, failures = self._attempt(points), 0

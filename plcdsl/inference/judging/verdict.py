@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
 import numpy as np
-from scipy.linalg import solve_triangular
 
 from plcdsl.core.arrays import Flags, Floats
 from plcdsl.core.decibels import DB_PER_NEPER
@@ -15,6 +14,7 @@ from plcdsl.inference.judging.noise_bounds import excesses
 from plcdsl.inference.judging.scarcity import is_scarce
 from plcdsl.inference.judging.score_tests import patterned
 from plcdsl.inference.linearisation import Linearisation
+from plcdsl.problem.data import Data
 from plcdsl.problem.problem import Problem
 
 Word: TypeAlias = Literal["fits", "misfit", "undecided"]
@@ -110,7 +110,14 @@ def _clear(evidence: Evidence) -> Flags:
     """The readings whose noise leaves room for a test."""
     data, likelihood = evidence.problem.data, evidence.problem.likelihood
     _, variances = likelihood.errors(np.zeros(len(data)), likelihood.figures(evidence.x))
-    return (variances < (CLEAR_DB * data.scales) ** 2) & ~data.censored
+    return (_whole(data, variances) < (CLEAR_DB * data.scales) ** 2) & ~data.censored
+
+
+def _whole(data: Data, squares: Floats) -> Floats:
+    """Each part of a complex reading takes the mean of both, since a prediction of nothing has no error across it."""
+    whole, (along, across) = squares.copy(), data.pairs
+    whole[along] = whole[across] = (squares[along] + squares[across]) / 2
+    return whole
 
 
 def _has_skill(evidence: Evidence) -> bool:
@@ -118,15 +125,14 @@ def _has_skill(evidence: Evidence) -> bool:
     data, tangent, clear = evidence.problem.data, evidence.tangent, _clear(evidence)
     if clear.mean() <= FEWEST_CLEAR:
         return False
-    effects = tangent.design * tangent.slopes[:, None]
-    leverages = np.sum(solve_triangular(tangent.factor(), effects, lower=True) ** 2, axis=0) if len(effects) else 0
-    unseen = data.residuals(evidence.mean.copy()) / np.maximum(1 - leverages, np.finfo(float).eps)
+    unseen = data.residuals(evidence.mean.copy()) / np.maximum(1 - tangent.leverages(), np.finfo(float).eps)
     flat = np.empty(len(data))
     for rows in data.by_series.values():
         turns = np.exp(1j * data.measured[rows] / DB_PER_NEPER)
         flat[rows] = DB_PER_NEPER * np.angle(turns.sum()) if data.phase[rows[0]] else data.measured[rows].mean()
     # Medians, so that a few wild readings change nothing. A flat channel leaves nothing to beat but its noise.
-    own, trivial = (MAD_TO_SD * np.median(abs(errors[clear])) for errors in (unseen, data.residuals(flat)))
+    distances = (np.sqrt(_whole(data, errors**2))[clear] for errors in (unseen, data.residuals(flat)))
+    own, trivial = (MAD_TO_SD * np.median(each) for each in distances)
     return bool(own < SKILL * max(trivial, CLEAR_DB))
 
 
