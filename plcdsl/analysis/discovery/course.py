@@ -19,6 +19,8 @@ from plcdsl.inference.judging.noise_bounds import noise_bound
 from plcdsl.solver.threads import in_parallel
 
 LEAST_RESIDUAL_DB = 0.05  # is added to each in power, since no model of a real network is better
+TRUSTED_DB = 0.2  # of misfit, under which the evidence may decide between two wirings that fit alike
+SHED = 6  # unknowns that a finding must spare the loads beside it, to count as their cause: two resonators
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +71,14 @@ class Course:
     def misfit(self, rival: Rival, top: float) -> float:
         """The share of its residual's power that is not noise."""
         return misfit_on(self.landscape(rival.wiring, top), rival.point)
+
+    def is_trusted(self, rival: Rival, top: float) -> bool:
+        return math.sqrt(self.misfit(rival, top)) * rival.point.rms < TRUSTED_DB
+
+    def unfolds(self, finding: Finding, rival: Rival, lesser: Rival, top: float) -> bool:
+        """Whether the finding does better than a wiring without it, in which the loads at its site grow to stand in."""
+        own, theirs = (each.wiring.unknowns_at(finding.site, each.point.types) for each in (rival, lesser))
+        return rival.score < lesser.score and theirs - own >= SHED and self.is_trusted(rival, top)
 
     def without(self, rival: Rival, finding: Finding, top: float) -> Rival:
         wiring = self.wiring(other for other in rival.findings if other != finding)

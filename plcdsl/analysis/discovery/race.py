@@ -25,6 +25,8 @@ SCANS = 2  # of a stage's heats that look for a further finding
 ENTRANTS = 2  # of the trials of a scan
 WORTH_A_SCAN = 0.7  # the share of misfit in the residual; no finding could halve less
 CUT = 1.25  # the factor by which a new finding must lower the residual: that of one among three equal ones
+SWOLLEN_SITES = 3  # that are unfolded, at the most
+UNFOLDING_HEATS = 2  # in which the two appliances find their resonators
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,7 @@ class Race:
             progress("racing wirings, up in frequency", index / len(course.tops))
             rivals = self._culled(ranked(in_parallel(partial(self._entered, top), rivals)))
             rivals = self._stage(rivals if index else self._heat(rivals, top), top)
-        return rivals
+        return self._unfolded(rivals, course.tops[-1])
 
     def _stage(self, rivals: list[Rival], top: float) -> list[Rival]:
         heats = 0
@@ -60,6 +62,25 @@ class Race:
                 rivals = self._culled(ranked([*rivals, *entrants]))
             if rivals[0].score > leader.score - PROGRESS / self.effort:
                 break
+        return rivals
+
+    def _unfolded(self, rivals: list[Rival], top: float) -> list[Rival]:
+        """An appliance can stand in for a branch at its socket, with a resonator for each of the branch's resonances.
+
+        The branch then hardly lowers the residual, but the evidence favours it.
+        """
+        course, chains = self.course, self.course.tuning.chains
+        if not (course.plan.problem.parts_of_open_order and course.is_trusted(rivals[0], top)):
+            return rivals
+        for site in Scan(course, rivals[0], top).swollen()[:SWOLLEN_SITES]:
+            scan = Scan(course, rivals[0], top)
+            if len(rivals[0].findings) >= self.most or site not in scan.swollen():
+                continue
+            entrants = ranked(map(scan.entered, scan.unfoldings(site, self.rng)[:chains]))
+            for _ in range(UNFOLDING_HEATS):
+                entrants = self._heat(entrants, top, *rivals)
+            if course.unfolds(Finding(site, "loaded"), entrants[0], rivals[0], top):
+                rivals = [*entrants[: chains // 2], *rivals[: chains // 2]]
         return rivals
 
     def _heat(self, rivals: list[Rival], top: float, *lenders: Rival) -> list[Rival]:

@@ -3,7 +3,7 @@
 The trials are the options of one netlist, in which each may be absent, so they are compiled once.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -27,6 +27,8 @@ DRAWS = 48  # for a trial: enough lengths to come within a tenth of the right on
 SHORT_CORD = -1.0  # in z, to start with at a branch's end, so that the branch takes the length
 STEPS = 10  # of a trial's descent
 REFITS = 4  # tries at a node whose loads may have bent to stand in for a branch
+UNFOLDINGS = 16  # tries at a node with a swollen load, where two appliances and a length must be found together
+SWOLLEN = 9  # unknowns beyond a load's simplest form: three resonators, or as many as a branch with an appliance takes
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +72,28 @@ class Scan:
         sites = self._around(finding.site) if nearby else self.sites
         return self._tried(self._news(sites, finding), finding, rng, is_shift=True)
 
+    def swollen(self) -> list[Site]:
+        """The nodes whose loads have grown enough to stand in for a branch with an appliance, the most grown first."""
+        wiring, types = self.wiring, self.point.types
+
+        def growth(site: Site) -> int:
+            return wiring.unknowns_at(site, types) - wiring.unknowns_at(site, wiring.simplest_at(site, types))
+
+        sites = (new.site for new in self._news(self.sites, None) if new.kind == "loaded")
+        return sorted((site for site in sites if growth(site) >= SWOLLEN), key=growth, reverse=True)
+
+    def unfoldings(self, site: Site, rng: np.random.Generator) -> list[Trial]:
+        """Tries of such a branch in place of what those loads have grown, the best first."""
+        new, kept = Finding(site, "loaded"), self.rival.findings
+        move = self._move(kept, new, None, is_shift=False)
+
+        def trial(job: tuple[int, np.random.Generator]) -> Trial:
+            index, rng = job
+            end = self.landscape.descend(self._refitted(move, new, rng, anew=index % 2 == 1), np.inf, 1.0, STEPS)
+            return Trial(new, (*kept, new), end, self.height - self.landscape.height(end) - new.toll)
+
+        return sorted(in_parallel(trial, list(enumerate(rng.spawn(UNFOLDINGS)))), key=lambda trial: -trial.gain)
+
     def entered(self, trial: Trial) -> Rival:
         return self.course.entered(self.course.wiring(trial.findings), trial.point, self.wiring, self.top)
 
@@ -86,7 +110,8 @@ class Scan:
             new, rng = job
             move = self._move(kept, new, old, is_shift)
             starts = [self.landscape.point(aim(self.landscape, move, self.tangent, rng)[0], move.types)]
-            starts += self._refitted(move, new, rng)
+            if new.kind == "open" and self.wiring.loads_at(new.site):
+                starts += [self._refitted(move, new, rng, anew=True) for _ in range(REFITS)]
             ends = (self.landscape.descend(start, self.point.cost, 1.0, STEPS) for start in starts)
             height, end = min(((self.landscape.height(end), end) for end in ends), key=lambda pair: pair[0])
             return Trial(new, (*kept, new), end, self.height - height - new.toll + (old.toll if old else 0))
@@ -108,17 +133,13 @@ class Scan:
         redrawn = tuple(wiring.columns_of((piece, name) for piece in fresh for name in DRAWN[piece.role]))
         return Move((self._part(old.pieces if old else ()),), z, types, redrawn)
 
-    def _refitted(self, move: Move, new: Finding, rng: np.random.Generator) -> Iterator[Point]:
-        """An open branch, with the loads of its node in their simplest form and fitted anew."""
-        loads = self._loads.get(new.site.ends, ()) if new.kind == "open" else ()
-        moves, space = self.course.moves(self.wiring), self.wiring.problem.space
-        for _ in range(REFITS if loads else 0):
-            types = move.types.copy()
-            for choice in (choice for load in loads for choice in load.choices if space.choices[choice].is_switch):
-                types[choice] = space.choices[choice].nominal
-            own = [column for load in loads for column in moves.active(load, types).values()]
-            anew = Move((*loads, self._part(new.pieces)), move.z, types, (*move.redrawn, *own))
-            yield land(self.landscape, anew, self._unexplained, rng)
+    def _refitted(self, move: Move, new: Finding, rng: np.random.Generator, *, anew: bool) -> Point:
+        """The finding, with the loads of its node in their simplest form. Their values may be drawn `anew`."""
+        loads, moves = self.wiring.loads_at(new.site), self.course.moves(self.wiring)
+        types = self.wiring.simplest_at(new.site, move.types)
+        own = [column for load in loads for column in moves.active(load, types).values()] if anew else []
+        both = Move((*loads, self._part(new.pieces)), move.z, types, (*move.redrawn, *own))
+        return land(self.landscape, both, self._unexplained, rng)
 
     def _part(self, pieces: Sequence[Piece]) -> Part:
         return Part("", tuple(column for (piece, _), column in self.wiring.columns.items() if piece in pieces), (), -1)
@@ -127,13 +148,6 @@ class Scan:
     def _unexplained(self) -> Floats:
         power = np.nan_to_num(self.tangent.whitened.residuals).astype(float) ** 2 + np.finfo(float).tiny
         return np.asarray(power / power.sum())
-
-    @cached_property
-    def _loads(self) -> dict[tuple[str, ...], list[Part]]:
-        """The declared ones that have unknowns, by their sites' ends."""
-        added = set(self.wiring.names.values())
-        places = self.wiring.problem.structure.places
-        return {(at.node,): [load for load in at.loads if load.columns and load.path not in added] for at in places}
 
     def _around(self, site: Site) -> list[Site]:
         """The nodes that one element joins to the site's, and the cables among all those."""

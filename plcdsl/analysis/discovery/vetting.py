@@ -2,7 +2,8 @@
 
 No model of a cable or an appliance is exact, so with enough data any added part raises the evidence. A finding must
 therefore also beat the learnt correction: without it, and after a search of its own, the fit must need one that is
-twice as large. Or it must leave twice the residual, as a misfit may be too rough for the correction to follow.
+twice as large. Or it must leave twice the residual, as a misfit may be too rough for the correction to follow. Or,
+where little is missed at all, a load at the finding's site must grow to stand in for it.
 """
 
 import math
@@ -35,7 +36,8 @@ def vetted(course: Course, rivals: list[Rival], rng: np.random.Generator) -> Vet
     for finding in sorted(lesser, key=lambda each: lesser[each].score):
         mended = _mended(course, lesser[finding], rivals, rng)
         is_far_worse = mended[0].residual_db > FACTOR * leader.residual_db
-        if mended[0].score < leader.score or not (is_far_worse or _correction_db(course, mended[0], rng) > needed):
+        is_clear = is_far_worse or course.unfolds(finding, leader, mended[0], top)
+        if mended[0].score < leader.score or not (is_clear or _correction_db(course, mended[0], rng) > needed):
             return vetted(course, mended, rng)
         lesser[finding] = mended[0]
     return Vetted(leader, lesser)

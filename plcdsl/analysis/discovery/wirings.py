@@ -7,12 +7,14 @@ from functools import cached_property
 import numpy as np
 
 from plcdsl.analysis.discovery.findings import Finding, Piece, named, statement
+from plcdsl.analysis.discovery.sites import Site
 from plcdsl.core.arrays import Floats, Ints
 from plcdsl.inference.auto.landscape import Point
 from plcdsl.network.additions import Addition, Length, fresh_names, with_additions
 from plcdsl.network.records import Netlist
 from plcdsl.problem.assembly import build_problem
 from plcdsl.problem.problem import Problem
+from plcdsl.problem.structure import Part
 
 Key = tuple[Hashable, str]  # a piece, or the first word of a declared name; and the rest of the name
 PRESENT, ABSENT = 0, 1  # the options of `model | absent`
@@ -83,6 +85,23 @@ class Wiring:
         for piece in self.names:
             if piece.role != "tee":
                 types[self.choices[piece, ""]] = PRESENT if piece in present else ABSENT
+        return types
+
+    def loads_at(self, site: Site) -> list[Part]:
+        """The declared ones that have unknowns."""
+        added = set(self.names.values())
+        loads = (load for at in self.problem.structure.places if (at.node,) == site.ends for load in at.loads)
+        return [load for load in loads if load.columns and load.path not in added]
+
+    def unknowns_at(self, site: Site, types: Ints) -> int:
+        """How many those loads have under these types."""
+        return int(self.problem.free(types)[[column for load in self.loads_at(site) for column in load.columns]].sum())
+
+    def simplest_at(self, site: Site, types: Ints) -> Ints:
+        """The types with those loads' switches at their nominal settings."""
+        types, choices = types.copy(), self.problem.space.choices
+        for choice in (choice for load in self.loads_at(site) for choice in load.choices if choices[choice].is_switch):
+            types[choice] = choices[choice].nominal
         return types
 
     def _keyed(self, names: Sequence[str]) -> dict[Key, int]:
