@@ -89,6 +89,14 @@ def test_a_load_is_found(tmp_path):
     assert (rows["kind"][0], rows["node"][0]) == ("load", "J") and np.isnan(rows["length_m"][0])
 
 
+def test_a_branch_is_found_at_a_socket_whose_appliance_could_stand_in_for_it(tmp_path):
+    beyond = "junction D\ncable spur from C to D : wire(length = 20 m)\nload far at D : impedance(z = 40 ohm)\n"
+    plan = PLAN.replace("points = 36", "points = 100")
+    rows = findings(tmp_path, plan + beyond, plan.replace("impedance(z = 300 ohm)", "appliance"), "A -> B, C, J")
+    assert (rows["node"][0], rows["end"][0]) == ("C", "appliance")
+    assert rows["length_m"][0] == pytest.approx(20, rel=0.15)
+
+
 def test_nothing_is_invented_for_cables_that_differ_from_their_model(tmp_path):
     lossy = PLAN.replace("radius = 1 mm", "radius = 1 mm, loss_tangent = 0.004")
     assert not len(findings(tmp_path, lossy)["kind"])
