@@ -17,7 +17,7 @@ from plcdsl.network.records import Step
 from plcdsl.plan.compiler import compile_plan
 from plcdsl.results.records import StepResult
 
-MARGIN = 1.5  # without it, one industrial plant in seven has under 85 % of its curve in the band with two rooms off
+MARGIN = 2.0  # without it, one industrial plant in five has under 85 % of its curve in the band with two rooms off
 
 
 def widened(result: StepResult, state: State, draws: Draws) -> StepResult:
