@@ -24,6 +24,7 @@ class Fit:
     belief: Belief
     truth: Truth | None
     tolerance_db: float
+    recalled: tuple[str, ...] = ()  # the measurements behind a stored posterior, which this netlist may lack
 
 
 @dataclass(frozen=True, eq=False)

@@ -26,7 +26,8 @@ def calibrate(step: Step, state: State, rng: np.random.Generator, progress: Prog
         return outcome_of(step, state, problem, belief, rng, progress, searched)
     recalled = recall(step, state.netlist, rng)
     result, state = outcome_of(step, state, problem, recalled.belief, rng, progress)
-    assert result.summary is not None
+    assert result.summary is not None and state.fit is not None
+    state = replace(state, fit=replace(state.fit, recalled=recalled.survey.measurements))
     summary = replace(result.summary, inherited=recalled.verdict)
     return replace(result, summary=summary, notes=recalled.notes + result.notes, earlier=recalled.survey), state
 
