@@ -116,6 +116,15 @@ def test_a_preset_s_spacing_leaves_room_for_wires_of_an_unknown_size():
     assert "touch or overlap" in messages(text.format("0.6 mm, 1.3 mm"))[0]
 
 
+@pytest.mark.parametrize("prior", ["normal(0.89 mm, 0.03 mm)", "lognormal(0.89 mm, 1.05)"])
+def test_normal_priors_that_reach_each_other_are_cut_where_they_meet(prior):
+    cable = f"cable v from A to B : nym_2_5(length = 3 m, radius ~ {prior})"
+    found = unknowns(check(LINE + 'include "plcdsl/cables.plc"\n' + cable))
+    spacing, radius = found["nym_2_5_spacing"].prior, found["v.radius"].prior
+    assert spacing.support[0] == pytest.approx(2 * radius.support[1])
+    assert min(spacing.cut[1], radius.cut[1]) > 0.99
+
+
 def test_the_space_holds_what_counts_in_the_order_of_declaration():
     netlist = check(
         LINE + "mains ac(voltage = 230 V, frequency = 50 Hz)\nparam idle ~ uniform(1, 2)\n"

@@ -118,7 +118,14 @@ def holds(unknowns: Unknowns, margin: Expr, *, strictly: bool) -> bool:
     probe = _Probe(unknowns, margin)
     if (nominal := probe.margin({})) < 0 or (strictly and nominal == 0):
         return False
-    return _holds_at_the_ends(probe) or (_move_bounded_to_worst(probe) and _holds_at_the_ends(probe))
+    if _holds_at_the_ends(probe):
+        return True
+    if not _move_bounded_to_worst(probe):
+        return False
+    if _holds_at_the_ends(probe):
+        return True
+    _cut_together(probe)
+    return _holds_at_the_ends(probe)
 
 
 def _move_bounded_to_worst(probe: _Probe) -> bool:
@@ -128,6 +135,15 @@ def _move_bounded_to_worst(probe: _Probe) -> bool:
     bounded = {index: draft.prior for index, draft in probe.drafts.items() if not isinstance(draft.prior, Gaussian)}
     probe.nominal |= probe.worst({index: list(prior.support) for index, prior in bounded.items()})
     return probe.margin({}) > 0
+
+
+def _cut_together(probe: _Probe) -> None:
+    """Normal priors that reach each other each give up the same share of their reach."""
+    normal = {index: draft for index, draft in probe.drafts.items() if isinstance(draft.prior, Gaussian)}
+    ends = {index: draft.prior.value([_TAIL, 1 - _TAIL]).tolist() for index, draft in normal.items()}
+    corner = probe.worst(ends)
+    for index, end in _last_inside(probe, corner).items():
+        normal[index].cut(*((end, math.inf) if corner[index] == ends[index][0] else (-math.inf, end)))
 
 
 def _holds_at_the_ends(probe: _Probe) -> bool:
@@ -148,10 +164,14 @@ def _holds_at_the_ends(probe: _Probe) -> bool:
 
 def _crossing(probe: _Probe, index: int, quantile: float, otherwise: float) -> float:
     """Where the margin ends, between an unknown's nominal value and one end of its prior."""
-    inside, outside = probe.nominal[index], float(probe.drafts[index].prior.value(quantile))
-    if not probe.margin({index: outside}) < 0:
-        return otherwise
+    outside = {index: float(probe.drafts[index].prior.value(quantile))}
+    return _last_inside(probe, outside)[index] if probe.margin(outside) < 0 else otherwise
+
+
+def _last_inside(probe: _Probe, outside: dict[int, float]) -> dict[int, float]:
+    """By bisection, on the straight way from the nominal values to these."""
+    inside = {index: probe.nominal[index] for index in outside}
     for _ in range(60):
-        middle = (inside + outside) / 2
-        inside, outside = (inside, middle) if probe.margin({index: middle}) < 0 else (middle, outside)
+        middle = {index: (inside[index] + outside[index]) / 2 for index in outside}
+        inside, outside = (inside, middle) if probe.margin(middle) < 0 else (middle, outside)
     return inside
