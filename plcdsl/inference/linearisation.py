@@ -54,11 +54,15 @@ class Linearisation:
 
     def leverages(self) -> Floats:
         """Each datum's share in the directions that the data fix."""
+        if not len(self.columns):
+            return np.zeros(self.design.shape[1])
         whitener = solve_triangular(self.factor(), np.diag(self.slopes), lower=True, check_finite=False)
         return np.asarray(np.square(whitener.astype(self.design.dtype) @ self.design).sum(axis=0), float)
 
     def divergence(self, other: "Linearisation") -> float:
         """Jeffreys's, in nats, between the two posteriors' Gaussians around one point."""
+        if not len(self.columns):
+            return 0.0
         first, second = self.factor(), other.factor()
         ratios = (solve_triangular(np.tril(a), np.tril(b), lower=True) for a, b in ((first, second), (second, first)))
         return sum(float(np.square(ratio).sum()) for ratio in ratios) / 2 - len(self.columns)

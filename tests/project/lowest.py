@@ -23,6 +23,7 @@ TESTS = (
     "tests/measurements/test_workbooks.py",  # openpyxl
     "tests/steps/test_sensitivity_step.py",  # Pyro
     "tests/steps/test_stored.py",  # h5py
+    "tests/steps/test_verdicts.py::test_a_network_without_unknowns_is_judged_too",  # SciPy, on empty matrices
 )
 
 

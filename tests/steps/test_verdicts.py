@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from flaws import write_case
-from support.runs import rows_by, summary, table, written
+from support.runs import FITTED, rows_by, summary, table, written
 
 from plcdsl.cli import main
 
@@ -71,6 +71,12 @@ def test_two_ports_of_noise_alone_never_fit(tmp_path):
     """Couplers can make all four parameters as weak as that. Here the fit leaves no error across any reading."""
     status = main(["run", str(write_case(tmp_path, "pure_noise", 3043))])
     assert (status, summary(tmp_path / "site.results/fit")["doubt"]) == (3, "no signal")
+
+
+def test_a_network_without_unknowns_is_judged_too(tmp_path):
+    known = FITTED.replace(" +- 1 m", "").replace("points = 40", "points = 200")
+    status = main(["run", str(written(tmp_path, known))])
+    assert (status, summary(tmp_path / "plant.results/fit")["verdict"]) == (0, "fits")
 
 
 def test_the_band_holds_a_truth_behind_an_unstated_loss(tmp_path, true):
