@@ -11,6 +11,11 @@ from plcdsl.core.arrays import Flags, Floats, Ints
 
 PARTIAL = 0.7  # the share of proposals that change only one or two unknowns, as a rule
 LEAPS = 0.05  # the share that take a whole difference in all unknowns
+SDS_IN_A_NEPER = 3  # the length of a tuned step is log-normal
+# A little of each step lies outside the pool's differences, which may not span the space.
+BLURS_IN_A_STEP = 100
+LEAST_SPREAD = 1e-9  # so that a pool of equal samples moves too
+SPREAD_SAMPLES = 256  # of the pool at most, from which its spread is taken
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,11 +53,12 @@ def metropolis_step(
     first, second = rng.integers(len(pool), size=(2, count))
     kind: Floats = rng.random((count,))
     partial, tuned = kind < PARTIAL, kind >= PARTIAL + LEAPS
-    lengths = np.where(tuned, size * np.exp(rng.standard_normal(count) / 3), 1.0)
+    lengths = np.where(tuned, size * np.exp(rng.standard_normal(count) / SDS_IN_A_NEPER), 1.0)
     keys = rng.random((count, unknowns))
-    varied = ~partial[:, None] | (keys * unknowns < 1) | (keys == keys.min(axis=1, keepdims=True, initial=1))
-    # A little of the step lies outside the pool's differences, which may not span the space.
-    blur = (pool[:: 1 + len(pool) // 256].std(axis=0) + 1e-9) * min(size, 1) / 100 * rng.standard_normal(keys.shape)
+    by_chance, at_least_one = keys * unknowns < 1, keys == keys.min(axis=1, keepdims=True, initial=1)
+    varied = ~partial[:, None] | by_chance | at_least_one
+    spread = pool[:: 1 + len(pool) // SPREAD_SAMPLES].std(axis=0) + LEAST_SPREAD
+    blur = spread * min(size, 1) / BLURS_IN_A_STEP * rng.standard_normal(keys.shape)
     z = chains.z + varied * (lengths[:, None] * (pool[first] - pool[second]) + blur)
     proposed = Population(z, log_likelihood(ndtr(z)))
     moved = proposed.density(beta) - chains.density(beta) > -rng.standard_exponential(count)

@@ -8,6 +8,7 @@ import numpy as np
 from plcdsl.analysis.changes.along_lines import suspects_along
 from plcdsl.analysis.changes.at_nodes import suspects_at_nodes
 from plcdsl.analysis.changes.probing import Probes
+from plcdsl.analysis.changes.scales import powers
 from plcdsl.analysis.changes.surveys import Difference
 from plcdsl.analysis.changes.weighing import Weighing, weigh
 from plcdsl.analysis.draws import Draws
@@ -40,7 +41,8 @@ class Explainer:
     def explain(self) -> Explanation:
         first = self._next([])
         if not self._counts(first, []):
-            return self._summed_up([], first.steady, first.left if first.evidence > SURE else first.steady)
+            is_real_but_no_fault = first.evidence > SURE
+            return self._summed_up([], first.steady, first.left if is_real_but_no_fault else first.steady)
         changes = [first]
         while len(changes) < MOST_CHANGES and (more := self._with_one_more(changes)):
             changes = more
@@ -50,8 +52,7 @@ class Explainer:
 
     def _summed_up(self, changes: list[Weighing], steady: Complexes, left: Complexes) -> Explanation:
         noise = self._difference.noise
-        white, counts = left / np.sqrt(noise), np.isfinite(noise).sum(axis=1)
-        power, shared = (abs(white) ** 2).sum(axis=1), abs((white[:, 1:] * white[:, :-1].conj()).sum(axis=1))
+        (power, shared), counts = powers(left / np.sqrt(noise)), np.isfinite(noise).sum(axis=1)
         is_smooth = (shared > SMOOTH * counts) & (shared > BEYOND_CHANCE * power / np.sqrt(counts))
         stray_db = self._difference.size_db(left).max(initial=0, where=is_smooth | (power > ROUGH * counts))
         before, after = (np.sum(abs(values) ** 2 / noise) for values in (steady, left))

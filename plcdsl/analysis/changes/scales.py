@@ -16,8 +16,9 @@ from plcdsl.core.arrays import Complexes, Floats, Ints
 from plcdsl.core.decibels import DB_PER_NEPER
 
 ERRORS = np.array([0, *2.0 ** np.arange(-7, 2)])  # ε
-QUARTER, WHOLE = np.searchsorted(ERRORS, [0.25, 1])
+QUARTER, WHOLE = np.searchsorted(ERRORS, [0.25, 1])  # where these ε stand among them
 SURROUNDINGS = 0.08  # of the frequencies, over which the power of the difference is taken
+FEWEST_AROUND = 3
 MOST_CORRELATION = 0.9
 # Estimates of the sd by which leads change when they are coiled up and plugged in again.
 DRIFT_NEPERS, DRIFT_RADIANS, DRIFT_SECONDS = 0.2 / DB_PER_NEPER, 0.02, 0.2e-9
@@ -49,7 +50,7 @@ class Scales:
 
     def __init__(self, difference: Difference, values: Complexes, steady: Complexes, redundancy: Floats) -> None:
         self.values, self.redundancy = values, redundancy
-        known, width = np.isfinite(difference.noise), max(3, round(SURROUNDINGS * values.shape[1]))
+        known, width = np.isfinite(difference.noise), max(FEWEST_AROUND, round(SURROUNDINGS * values.shape[1]))
         excess = np.where(known, abs(steady) ** 2 - difference.noise, 0)
         sums, counts = uniform_filter1d(excess, width), uniform_filter1d(known.astype(float), width)
         self._power = np.maximum(sums, 0) / np.maximum(counts, 1 / width)
@@ -92,10 +93,14 @@ class Scales:
 
     def redundancy_of(self, left: Complexes, errors: Ints) -> Floats:
         """That of errors which are an autoregression along the frequencies."""
-        white = left * np.sqrt(self.weights(errors) * self.redundancy[:, None])
-        shared = abs((white[:, 1:] * white[:, :-1].conj()).sum(axis=1))
-        correlation = np.minimum(shared / np.maximum((abs(white) ** 2).sum(axis=1), 1), MOST_CORRELATION)
+        power, shared = powers(left * np.sqrt(self.weights(errors) * self.redundancy[:, None]))
+        correlation = np.minimum(shared / np.maximum(power, 1), MOST_CORRELATION)
         return np.asarray((1 + correlation**2) / (1 - correlation**2))
+
+
+def powers(white: Complexes) -> tuple[Floats, Floats]:
+    """Each trace's whole power, and the part that neighbouring frequencies share."""
+    return (abs(white) ** 2).sum(axis=1), abs((white[:, 1:] * white[:, :-1].conj()).sum(axis=1))
 
 
 def _drift_curves(difference: Difference) -> Complexes:

@@ -1,5 +1,6 @@
 """Two surveys as pairs of traces, and their difference, in which the errors of any model cancel."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -14,12 +15,15 @@ from plcdsl.network.records import REFLECTIONS, Measurement, Netlist, Quantity, 
 
 FEWEST_POINTS, MOST_POINTS = 16, 400  # frequencies: fewer cannot tell a change from noise, and more are thinned
 SAME_FREQUENCY = 1e-6  # relative: two exports of one sweep may round differently
-ORDER, ORDER_GAIN = 4, 70  # of the differences between neighbours that leave only noise, and their factor on its power
+ORDER = 4  # of the differences between neighbours that leave only noise
+ORDER_GAIN = math.comb(2 * ORDER, ORDER)  # their factor on its power
 LEAST_NOISE = 0.1 / DB_PER_NEPER  # by which real sweeps differ from day to day, however smooth they are
 FLOORS = np.logspace(-8, 2, 21)  # additive noise, as the power at which it equals the relative noise, over the largest
 
 
 class Key(NamedTuple):
+    """What a trace has in common with its partner, whose measurement and scenario are others."""
+
     quantity: Quantity
     transmitter: str
     receiver: str | None
@@ -135,5 +139,6 @@ def _noise(before: Complexes, after: Complexes) -> Floats:
     inner = shapes[:, ORDER // 2 : -ORDER // 2]
     # The power of complex noise is exponential, so its median is ln 2 of its mean.
     scales = np.median(rough / inner, axis=1, keepdims=True) / np.log(2) + np.finfo(float).eps
+    # The shapes are weighed by a log-logistic likelihood, whose heavy tail lets no spike decide.
     best = np.argmin((np.log(scales * inner) + 2 * np.log1p(rough / (scales * inner))).sum(axis=1))
     return np.asarray(np.maximum(scales[best] * shapes[best], LEAST_NOISE**2 * power))

@@ -29,10 +29,11 @@ def coarsened(whole: Landscape, point: Point) -> Coarse:
     exact, tuning = whole.linearise(point), whole.tuning
     stiffness, leverages = _stiffness(whole, point), exact.leverages()
     importance = leverages + tuning.even_share * leverages.mean() + np.finfo(float).tiny
+    allowed = tuning.coarseness * max(exact.determined, 1)
     for points in range(tuning.stage_points, tuning.most_points + 1, tuning.finer_points):
         kept = whole.problem.thinned(np.inf, points, importance)
-        allowed = tuning.coarseness * max(exact.determined, 1)
-        if kept.all() or _binned(exact, whole.problem, kept, 1.0).divergence(exact) <= allowed:
+        # The choice is judged at the stiffness of `exact`, so that only the thinning counts against it.
+        if kept.all() or _binned(exact, whole.problem, kept, stiffness=1.0).divergence(exact) <= allowed:
             break
     tangent = _binned(exact, whole.problem, kept, stiffness)
     # What the slope lacks is made up by the data where they fix a direction, and by the prior's centre elsewhere.

@@ -20,6 +20,9 @@ SURE_OF_A_PART = 3.5  # along one axis, or in one band
 BANDS = 10
 FARTHEST = 6.0  # standard deviations at which residuals are cut, so that a spike decides nothing
 LEAST_NOISE_DB = 1e-4
+ORDERS = 1, 1, 1, 2  # of the differences along a grid's axes: transmitters, receivers, slots and frequencies
+LEAST_POWER = 0.25  # of scaled residuals: a pattern under half their typical size counts for less
+MOST_UNEVEN_ERROR = 0.1  # of a correlation, in so far as it is owed to noise whose size varies along the band
 
 
 class Neighbours:
@@ -28,7 +31,7 @@ class Neighbours:
     def __init__(self, data: Data, series: Sequence[Series]) -> None:
         self.data = data
         self.grids = [starts[..., None] + np.arange(length) for starts, length in grids_of(data, series)]
-        lines = ([np.moveaxis(grid, axis, 0) for grid in self.grids] for axis in range(4))
+        lines = ([np.moveaxis(grid, axis, 0) for grid in self.grids] for axis in range(len(ORDERS)))
         self.axes = [self._uncensored([np.stack([x[:-1], x[1:]]).reshape(2, -1) for x in along]) for along in lines]
 
     def _uncensored(self, found: list[Ints]) -> Ints:
@@ -43,7 +46,7 @@ class Neighbours:
         readings, rough = np.where(self.data.censored, np.nan, values), []
         for index in self.grids:
             grid = np.unwrap(values[index], period=TURN_DB) if self.data.phase[index.flat[0]] else readings[index]
-            for axis, order in enumerate((1, 1, 1, 2)):
+            for axis, order in enumerate(ORDERS):
                 if grid.shape[axis] > order:
                     grid = np.diff(grid, order, axis) / math.sqrt(math.comb(2 * order, order))
             grid = grid if third is None else np.array_split(grid, 3, axis=-1)[third]
@@ -70,10 +73,10 @@ class Neighbours:
 
 
 def _correlation(pairs: Floats, sure: float) -> float:
-    """Of values whose typical size is 1, or 0 if it is not `sure` standard errors above that."""
+    """Of values whose typical size is 1, or 0 if it is not `sure` standard errors above 0."""
     first, second = pairs
-    power = max(float(first @ first + second @ second) / 2, len(first) / 4, 1)
+    power = max(float(first @ first + second @ second) / 2, LEAST_POWER * len(first), 1)
     correlation = float(first @ second) / power
-    # The second error allows for noise whose size varies along the band.
-    error = max(1 / math.sqrt(max(len(first), 1)), min(float(np.linalg.norm(first * second)) / power, 0.1))
-    return correlation if correlation > sure * error else 0.0
+    even_error = 1 / math.sqrt(max(len(first), 1))
+    uneven_error = min(float(np.linalg.norm(first * second)) / power, MOST_UNEVEN_ERROR)
+    return correlation if correlation > sure * max(even_error, uneven_error) else 0.0
