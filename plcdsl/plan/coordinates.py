@@ -17,6 +17,7 @@ Weighted: TypeAlias = tuple[tuple[Terminal, float], ...]  # a voltage, as weight
 Partition: TypeAlias = "UnionFind[Terminal]"
 
 NEGLIGIBLE = 1e-12  # rounding in a change of basis, which would fill in what symmetry leaves empty
+LEAST_SINGULAR = 1e-9  # a pattern that adds a smaller singular value is a sum of the others
 
 
 class Coordinates:
@@ -118,7 +119,7 @@ def _modes(elements: Sequence[Element]) -> dict[frozenset[Terminal], tuple[tuple
 def _independent(patterns: tuple[Weights, ...]) -> tuple[Weights, ...]:
     kept: list[Weights] = []
     for pattern in patterns:
-        if np.linalg.matrix_rank(np.array([*kept, pattern]), tol=1e-9) > len(kept):
+        if np.linalg.matrix_rank(np.array([*kept, pattern]), tol=LEAST_SINGULAR) > len(kept):
             kept.append(pattern)
     return tuple(kept)
 

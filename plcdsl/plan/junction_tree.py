@@ -15,7 +15,8 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from plcdsl.plan.elimination import Block, Matrix, Substitution, minimum_degree
+from plcdsl.plan.elimination import Block, Matrix, Substitution
+from plcdsl.plan.ordering import minimum_degree
 
 
 @dataclass(frozen=True, eq=False)

@@ -50,7 +50,8 @@ class Lowering:
             case "switch":
                 return self.tape.choose(node.payload, (ZERO, ONE))
             case "correction":
-                if self.corrections.setdefault(node.payload, len(self.tables)) == len(self.tables):
+                if node.payload not in self.corrections:
+                    self.corrections[node.payload] = len(self.tables)
                     self.tables.append(np.ones(len(self.frequencies), np.complex128))
                 return self.tape.emit(Op.TABLE, (), (self.corrections[node.payload],))
             case "time":

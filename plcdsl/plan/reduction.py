@@ -13,9 +13,10 @@ from itertools import count, product, takewhile
 
 from plcdsl.network.records import Case, Element, Network
 from plcdsl.plan.coordinates import Combination, Coordinates
-from plcdsl.plan.elimination import Matrix, Substitution, minimum_degree
+from plcdsl.plan.elimination import Matrix, Substitution
 from plcdsl.plan.junction_tree import JunctionTree, Norton, Plug
 from plcdsl.plan.lowering import Lowering
+from plcdsl.plan.ordering import minimum_degree
 from plcdsl.plan.query import Channel
 from plcdsl.plan.stamps import Signal, Stamp, stamp
 from plcdsl.plan.tape import ZERO, Op
@@ -102,9 +103,8 @@ class Reduction:
         """A cable always has some loss, which reaches all its variables unless they hold a common mode as well."""
         own, instructions = self.stamps[element], self.lower.tape.instructions
         optional = any(instructions[admittance][0] == Op.CHOOSE for admittance in own.voltages)
-        if element.kind != "cable" or optional or len(own.variables) != len(element.terminals) - 2:
-            return set()
-        return own.variables
+        only_modes = len(own.variables) == len(element.terminals) - 2  # each end has one fewer than conductors
+        return own.variables if element.kind == "cable" and only_modes and not optional else set()
 
     def _places(self, port: Element) -> list[_Port]:
         """Taken as one, the nodes where it may be would all become neighbours."""

@@ -41,7 +41,7 @@ class Tangents:
         op, operands, literals = tape.instructions[value]
         a, change = operands[0], changes[0]
         match op:
-            case Op.SUM:
+            case Op.SUM:  # k ^ 1 is the other factor of a pair
                 return tape.sum((), [(change, operands[k ^ 1]) for k, change in enumerate(changes)])
             case Op.INVERT:
                 return tape.multiply(tape.multiply(value, tape.scale(-1 / tape.numbers[literals[0]], value)), change)

@@ -39,6 +39,7 @@ class Op(IntEnum):
 
 
 ZERO, ONE = 0, 1  # the first two values of every tape
+NEARLY_ZERO = 1e-60
 
 Instruction = tuple[Op, tuple[int, ...], tuple[int, ...]]
 
@@ -122,7 +123,7 @@ class Tape:
     def scale(self, factor: float, a: int) -> int:
         return self.sum([(factor, a)])
 
-    def invert(self, a: int, numerator: float = 1.0, offset: float = 1e-60) -> int:
+    def invert(self, a: int, numerator: float = 1.0, offset: float = NEARLY_ZERO) -> int:
         """The offset makes 1/0 huge but finite, so that an exact short or open carries through."""
         return self.emit(Op.INVERT, (a,), (self.number(numerator), self.number(offset)))
 

@@ -14,12 +14,13 @@ from plcdsl.solver.lanes import LANES, WIDTH
 
 Code = NDArray[np.uint32]
 
+# The sections that `linker` describes, by how often they run, and the end of the last.
+EACH_BLOCK, EACH_BLOCK_AND_SLOT, EACH_TILE, EACH_SAMPLE, EACH_SLOT, END = range(6)
+
 
 class Linked(NamedTuple):
-    """Code in the five sections that `linker` describes."""
-
     code: Code
-    bounds: Ints  # of the sections
+    bounds: Ints  # where each section starts, and the `END`
     workspace: int
     # Registers whose lanes are samples. One lane of pick k is copied to numbers 2k and 2k + 1 after the program's.
     picks: Ints
@@ -69,7 +70,7 @@ def run(
                 unknowns[column, lane] = x[block + min(lane, samples - 1), column]
         for slot in range(len(times)):
             early = numbers, registers, unknowns, tiles[0], results[block], zero, zero, slot + zero, times[slot]
-            _run_section(code, bounds[1 if slot else 0], bounds[2], early)
+            _run_section(code, bounds[EACH_BLOCK_AND_SLOT if slot else EACH_BLOCK], bounds[EACH_TILE], early)
             for k in range(len(timed)):
                 for lane in range(REGISTER):
                     by_slot[slot, k, lane] = registers[picks[timed[k]] + lane]
@@ -89,4 +90,5 @@ def run(
                         picked[2 * pick], picked[2 * pick + 1] = saved[lane], saved[LANES + lane]
                     arrays = numbers, registers, unknowns, tiles[tile], results[block + lane]
                     state = (*arrays, first, count, slot + zero, times[slot])
-                    _run_section(code, bounds[4 if slot else 3 if lane else 2], bounds[5], state)
+                    stale = EACH_SLOT if slot else EACH_SAMPLE if lane else EACH_TILE
+                    _run_section(code, bounds[stale], bounds[END], state)

@@ -16,10 +16,13 @@ from plcdsl.core.arrays import Flags, Ints
 from plcdsl.plan.tape import ONE, ZERO, Op, Program
 from plcdsl.solver.assembler import Graph, assemble
 from plcdsl.solver.compiled import compiled
-from plcdsl.solver.kernel import Linked
+from plcdsl.solver.kernel import EACH_BLOCK, EACH_BLOCK_AND_SLOT, EACH_SAMPLE, EACH_SLOT, EACH_TILE, Linked
 
 SAMPLE, FREQUENCY, TIME = 1, 2, 4  # what a value depends on, as bits
-SECTIONS = 0, 0, 2, 3, 1, 1, 4, 4  # by those bits
+SECTIONS = (  # by those bits
+    *(EACH_BLOCK, EACH_BLOCK, EACH_TILE, EACH_SAMPLE),  # without time
+    *(EACH_BLOCK_AND_SLOT, EACH_BLOCK_AND_SLOT, EACH_SLOT, EACH_SLOT),
+)
 
 # Operations whose result is real, and those whose result is real if their operands are; as bits.
 REAL = sum(1 << op for op in (Op.UNKNOWN, Op.TIME, Op.ABS, Op.REAL, Op.FLOOR, Op.LESS))
@@ -72,7 +75,8 @@ def _specialise(program: Graph, types: Ints, slots: int, stores: Ints) -> tuple[
                 if ends_product and ZERO in (operands[operand - 2], operands[operand - 1]):
                     operand -= 2
             is_empty_sum = op == Op.SUM and operand == starts[value, 0]
-            if is_empty_sum or ((op == Op.LIMIT or op == Op.ABS) and operands[operand - 1] == ZERO):
+            keeps_a_zero = (op == Op.LIMIT or op == Op.ABS) and operands[operand - 1] == ZERO
+            if is_empty_sum or keeps_a_zero:
                 renamed[old], operand = ZERO, starts[value, 0]
                 continue
             for k in range(old_starts[old, 1], old_starts[old + 1, 1]):
@@ -82,7 +86,8 @@ def _specialise(program: Graph, types: Ints, slots: int, stores: Ints) -> tuple[
         for k in range(starts[value, 0], operand):
             needs |= depends[operands[k]]
             stays_real &= real[operands[k]]
-        real[value] = stays_real or bool(REAL >> op & 1) or (op == Op.CONSTANT and literals[literal - 1] == 0)
+        is_real_constant = op == Op.CONSTANT and literals[literal - 1] == 0  # the tape's first number is 0
+        real[value] = stays_real or bool(REAL >> op & 1) or is_real_constant
         for k in range(starts[value, 0], operand if op == Op.SUM else 0, 2):
             for factor in (k, k + 1):
                 read = operands[factor]
@@ -135,7 +140,9 @@ def _schedule(graph: Graph, section: Ints, stores: int) -> tuple[Ints, Flags, In
     inlined = np.zeros(len(ops), np.bool_)
     for value in order[:ordered]:
         first, last = starts[value, 0], starts[value + 1, 0]
-        for k in range(first + 1, last, 2) if ops[value] == Op.SUM else range(first, min(first + 1, last), 1):
-            if ops[value] != Op.SUM or operands[k - 1] == ONE:
+        for k in range(first, last):
+            is_unscaled_term = (k - first) % 2 == 1 and operands[k - 1] == ONE
+            joins_the_sum = is_unscaled_term if ops[value] == Op.SUM else k == first
+            if joins_the_sum:
                 inlined[operands[k]] = ops[operands[k]] == Op.SUM and uses[operands[k]] == 1
     return order[:ordered], inlined, uses

@@ -11,7 +11,7 @@ from numpy.typing import DTypeLike
 from plcdsl.core.arrays import Complexes, Floats, Ints, Reals
 from plcdsl.plan.plan import Plan
 from plcdsl.plan.tape import ZERO
-from plcdsl.solver.kernel import Linked, run
+from plcdsl.solver.kernel import EACH_SLOT, END, Linked, run
 from plcdsl.solver.lanes import LANES
 from plcdsl.solver.linker import link
 from plcdsl.solver.threads import chunks, cores, in_parallel
@@ -19,6 +19,7 @@ from plcdsl.solver.threads import chunks, cores, in_parallel
 WORK_FOR_A_THREAD = 400_000  # words of code times tiles: about a millisecond
 SAMPLES_IN_A_TURN = 4 * LANES  # of a thread, at most, so that a slow core holds up no other
 CODES_IN_A_TURN = 16
+KEPT_STORES, KEPT_CODES = 8, 32  # by each solver, for its next calls
 
 # For a sample and some frequencies, the factors on the admittances of elements, by their paths.
 Factors = Callable[[int, Floats], Mapping[str, Complexes]]
@@ -45,8 +46,8 @@ class Solver:
         self._tiles = _tiled(plan.tables)
         self._factors: Factors | None = None
         self._layout = self._lay_out()
-        self._stores = lru_cache(8)(self._list_stores)
-        self._linked = lru_cache(32)(self._link)
+        self._stores = lru_cache(KEPT_STORES)(self._list_stores)
+        self._linked = lru_cache(KEPT_CODES)(self._link)
 
     def __reduce__(self) -> tuple[Callable[..., Any], tuple[Plan, bool]]:
         return Solver, (self.plan, self.planar)
@@ -111,7 +112,7 @@ class Solver:
         def solve(part: slice) -> None:
             run(linked, numbers, self._tiles, self._frequencies, times, x[part], results[part])
 
-        work = len(x) * len(self._tiles) * int(bounds[5] + (bounds[5] - bounds[4]) * (len(times) - 1))
+        work = len(x) * len(self._tiles) * int(bounds[END] + (bounds[END] - bounds[EACH_SLOT]) * (len(times) - 1))
         turns = math.ceil(len(x) / (SAMPLES_IN_A_TURN * cores()))
         pieces = max(1, min(work // WORK_FOR_A_THREAD, cores() * turns))
         in_parallel(solve, chunks(len(x), max(1, math.ceil(len(x) / pieces))))
@@ -135,7 +136,7 @@ class Solver:
         return link(self.plan.program, np.frombuffer(types, np.int64), len(self.plan.times), self._stores(wanted))
 
     def _list_stores(self, wanted: Wanted) -> Ints:
-        """For each run of results: its value, weight and offset; its strides over slots and frequencies; its size."""
+        """For each run of results: its value and weight, and the literals of its `STORE`."""
         plan, layout = self.plan, self._layout
         if wanted.complex:
             products, layout, apart = np.stack([plan.real, plan.imaginary]), layout * 2, 1
