@@ -114,7 +114,7 @@ def _in_clause(cursor: Cursor, scope: Scope) -> Items:
     elif leader in _FOLLOWERS:
         kinds = _FOLLOWERS[leader]
         if kinds[0] in PORTS and not _has_ports(scope):
-            kinds = kinds[:-1]
+            kinds = tuple(kind for kind in kinds if kind != "outlet")
         yield from _names(cursor, scope, kinds)
     elif len(words) > 1 or leader == "ports":
         yield from _words(clause for clause in _CLAUSES.get(cursor.keyword, ()) if clause not in words)

@@ -7,6 +7,7 @@ from plcdsl.core.errors import Source
 from plcdsl.syntax.layout import STRING_OR_COMMENT, join_lines
 
 DIGITS = re.compile(r"\.?\d[\d.]*(?:[eE]\d+)?")
+_CLOSED_STRING = re.compile(r'[^#].*["”“]')
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,7 @@ class Cursor:
 def read_cursor(source: Source, offset: int) -> Cursor | None:
     """None in a comment, in a string and in the digits of a number."""
     line = source.text[source.text.rfind("\n", 0, offset) + 1 : offset]
-    if any(not re.fullmatch(r'[^#].*["”“]', mark) for mark in STRING_OR_COMMENT.findall(line)):
+    if any(not _CLOSED_STRING.fullmatch(mark) for mark in STRING_OR_COMMENT.findall(line)):
         return None
     text = STRING_OR_COMMENT.sub('""', join_lines(Source(source.name, source.text[:offset])))
     statement = text[max(map(text.rfind, "\n{}")) + 1 :].lstrip()

@@ -47,7 +47,7 @@ def _unknowns(document: Document, offset: int, reference: Reference | None) -> l
         return []
     declared = reference.definition if reference else None
     owners = {symbol.path for symbol in root.contents() if declared and symbol.name.span == declared}
-    after_name = offset + len(_REST_OF_NAME.findall(document.source.text[offset : offset + 200])[0])
+    after_name = next(_REST_OF_NAME.finditer(document.source.text, offset)).end()
     rows = []
     for unknown, value, unit in zip(netlist.space.unknowns, netlist.origins.values, netlist.origins.units, strict=True):
         here = (

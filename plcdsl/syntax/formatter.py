@@ -69,7 +69,7 @@ class _Page:
         comma = "" if isinstance(brackets.node, tree.Group) else ","
         self.write(brackets.marks[0])
         for index, (node, phrase) in enumerate(brackets.items):
-            if filled and index and self.column + len(flat(phrase)) + 2 <= WIDTH:
+            if filled and index and self.column + len(f" {flat(phrase)},") <= WIDTH:
                 self.write(" ")
             else:
                 self.start_line(node.start, depth + 1)

@@ -1,11 +1,10 @@
-"""A quick pass before parsing: it joins lines that run on inside brackets, finds comments and enforces limits."""
+"""A quick pass before parsing: it finds comments, and joins lines that run on inside brackets."""
 
 import re
-from itertools import islice
 
 from plcdsl.core import limits
 from plcdsl.core.errors import Source
-from plcdsl.core.limits import too_deep, too_many_parts, too_many_unknowns
+from plcdsl.core.limits import too_deep
 from plcdsl.syntax.tree import Word
 
 KEYWORDS = (
@@ -20,23 +19,7 @@ KEYWORDS = (
 STRING_OR_COMMENT = re.compile(r'["“„][^"“”\n]*["”“]?|#[^\n]*')
 
 _MARKS = re.compile(r"(?=[#\n])(?:#[^\n]*|\s+)++|[][(){}]|" + STRING_OR_COMMENT.pattern)
-_PRIOR = re.compile(r"[~±]|\+-")
-_PART = re.compile(
-    r"(?m)(?:^|\{)[ \t]*+((?:cable|series|load|transmitter|receiver|modem|noise|circuit)\b"
-    r"|(?:panel|junction|outlet)\b([^\n{}]*))"
-)
 _STATEMENT = re.compile(rf'(?:{"|".join(KEYWORDS)})[^\S\n]+(?!and\b|or\b)[\w"]')
-
-
-def check_counts(source: Source, joined: str) -> None:
-    """Refuses what is too large as it is written, which would take long to parse."""
-    for mark in islice(_PRIOR.finditer(joined), limits.UNKNOWNS, None):
-        raise too_many_unknowns(source.span(*mark.span()))
-    parts = 0
-    for mark in _PART.finditer(joined):
-        parts += 1 + (mark[2] or "").count(",")
-        if parts > limits.PARTS:
-            raise too_many_parts(source.span(*mark.span(1)))
 
 
 def comments_in(source: Source) -> tuple[Word, ...]:

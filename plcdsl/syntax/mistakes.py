@@ -93,15 +93,17 @@ def describe(source: Source, text: str, start: int, position: int, expected: Col
     wanted = wanted[:1] if "NUMBER" in expected else wanted
     message = f"expected {either(wanted)}, but " + (f"found `{found}`" if found else "the line ends")
     form = _FORMS.get(before.split(maxsplit=1)[0])
+    is_hyphen = found == "-" and text[position - 1].isalnum() and {"SIGN", "_ARROW"}.isdisjoint(expected)
+    follows_a_value = "SIGN" in expected and "NUMBER" not in expected
     if found == "*" and before.endswith("*"):
         hint = "write a power with `^`"
     elif found[:1].isdigit() and "NAME" in expected:
         hint = "a name cannot begin with a digit"
     elif found[:1].isdigit() and before[-1].isdigit():
         hint = "write a number without spaces"
-    elif found == "-" and "SIGN" not in expected and text[position - 1].isalnum() and "_ARROW" not in expected:
+    elif is_hyphen:
         hint = "a name holds only letters, digits and `_`"
-    elif "SIGN" in expected and "NUMBER" not in expected and (found == "(" or found[:1].isalnum()):
+    elif follows_a_value and (found == "(" or found[:1].isalnum()):
         hint = "put `,` between arguments, and an operator such as `*` between values"
     else:
         hint = "write arguments as `name = value, name ~ prior(...)`" if unclosed or not form else f"write `{form}`"

@@ -14,7 +14,8 @@ from plcdsl.core import limits
 from plcdsl.core.errors import Diagnostic, PlcError, Source, refuse
 from plcdsl.core.limits import too_deep
 from plcdsl.syntax.builder import Builder
-from plcdsl.syntax.layout import STRING_OR_COMMENT, check_counts, join_lines
+from plcdsl.syntax.counts import check_counts
+from plcdsl.syntax.layout import STRING_OR_COMMENT, join_lines
 from plcdsl.syntax.mistakes import describe
 from plcdsl.syntax.tree import File, Word
 

@@ -142,7 +142,7 @@ class Names(Statement):
 
 @dataclass(frozen=True, slots=True)
 class Setting(Statement):
-    """`sweep`, `mains` or `likelihood`."""
+    """`sweep`, `mains`, `likelihood` or `fitted`."""
 
     call: Call
 
