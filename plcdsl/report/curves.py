@@ -1,5 +1,6 @@
 """Tables as curves, rows or columns, thinned to the room that the page has for them."""
 
+import math
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -10,6 +11,7 @@ from plcdsl.core.arrays import Floats, Ints, evenly
 from plcdsl.results.records import CURVE_KEYS, Coded, Column, Table
 
 FEWEST_POINTS, MOST_POINTS = 100, 2400  # of a thinned curve
+LEAST_GAP = 1.5  # in spacings of the carriers: more than rounding, and less than one that is left out
 
 # For each table: its abscissa, and the columns whose peaks and notches must survive.
 FAMILIES = {
@@ -68,7 +70,8 @@ def extremes(curves: Sequence[Floats], points: int) -> Ints:
     length = len(curves[0])
     if length <= points:
         return np.arange(length)
-    width = -(-length // ((points - 2) // (2 * len(curves))))
+    most_runs = (points - 2) // (2 * len(curves))
+    width = math.ceil(length / most_runs)
     starts = np.arange(0, length, width)
     kept = [np.array([0, length - 1])]
     for curve in curves:
@@ -80,7 +83,7 @@ def extremes(curves: Sequence[Floats], points: int) -> Ints:
 def _gaps(carriers: Floats) -> Floats:
     """The middle of each stretch that a band plan leaves out, which a thinned curve no longer shows."""
     steps = np.diff(carriers := np.unique(carriers))
-    return np.asarray((carriers[1:] - steps / 2)[steps > 1.5 * steps.min(initial=np.inf)])
+    return np.asarray((carriers[1:] - steps / 2)[steps > LEAST_GAP * steps.min(initial=np.inf)])
 
 
 def _with_residuals(table: Table) -> Table:

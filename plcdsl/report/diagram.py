@@ -15,6 +15,7 @@ from plcdsl.report.unknowns import Importance
 
 MOST_NOTABLE = 20  # elements of a kind that are sure to be drawn
 MOST_LOADS = 8  # at one node
+WIRES_FOR_A_NODE = 2  # at most, on average
 
 
 def diagram(
@@ -52,7 +53,7 @@ def diagram(
     for element in (element for element in (*network.elements, *network.sources) if kept.issuperset(element.nodes)):
         if element.kind in ("load", "noise"):
             loads[element.nodes[0]] += [] if element.path in modems else [element]
-        elif len(wires) < 2 * most_nodes:
+        elif len(wires) < WIRES_FOR_A_NODE * most_nodes:
             wires.append({"ends": [index[element.nodes[0]], index[element.nodes[-1]]], **describe(element)})
     joined = {frozenset(wire["ends"]) for wire in wires}
     tree = ([index[ancestor], index[node]] for node in index if (ancestor := above[node]))

@@ -13,6 +13,7 @@ from plcdsl.results.records import StepResult
 MOST_TOLD = 8
 LEARNT = 0.5  # the narrowing from which an estimate owes more to the data than to its prior
 PREFIXED_UNITS = "s", "Hz", "ohm", "F", "H", "W", "V", "A", "rad/s", "ohm/m", "F/m", "H/m", "S/m"
+LEAST_PLAIN_M = 0.1  # a shorter length takes a prefix
 PREFIXES = {-4: "p", -3: "n", -2: "µ", -1: "m", 0: "", 1: "k", 2: "M", 3: "G"}  # by power of 1000
 
 
@@ -59,7 +60,7 @@ def _spelled(unit: str, mean: float, lower: float, upper: float) -> tuple[str, s
     """Such as `10.023 m` and `9.981 to 10.056`, with two digits of the interval's width."""
     size = max(abs(lower), abs(upper))
     power = 0
-    if size and (unit in PREFIXED_UNITS or (unit == "m" and size < 0.1)):
+    if size and (unit in PREFIXED_UNITS or (unit == "m" and size < LEAST_PLAIN_M)):
         power = int(np.clip(math.log10(size) // 3, min(PREFIXES), max(PREFIXES)))
     mean, lower, upper = (value / 1000.0**power for value in (mean, lower, upper))
     decimals = max(0, 1 - math.floor(math.log10(upper - lower))) if upper > lower else 3

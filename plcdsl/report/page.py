@@ -27,15 +27,18 @@ from plcdsl.results.side_by_side import side_by_side
 MOST_BYTES = 9_900_000
 ROOM = 400_000  # the numbers that one figure may hold, until the page proves too large; all else shrinks with it
 LEAST_ROOM = 64
+SHRINKING = 3  # of the room, from one try to the next
 # The room that it takes to show one more link, step, route, node, or row of another short table.
 LINK_ROOM, STEP_ROOM, ROUTE_ROOM, NODE_ROOM, ROW_ROOM = 8, 16, 20, 40, 150
+LETTER_ROOM, MINOR_ROOM = 4, 3  # likewise: a letter of any text, and a number of a curve other than a transfer or a fit
+FEWEST_ROWS, FEWEST_NODES = 4, 8  # however little room there is
 MOST_SCENARIOS, MOST_COLOURINGS = 24, 8
 MOST_NODES = 2000  # of one scenario's drawing
 MOST_CHANNELS = 3  # that a figure's heading names one by one
 SCRIPTS = (
     *("parts", "saving", "figure", "plots", "curves"),
     *("layout", "places", "tracks", "colours", "changes", "drawing", "viewport", "network"),
-    *("fit", "channels", "rates", "routes", "unknowns", "corner", "summaries", "main"),
+    *("fit", "channels", "rates", "routes", "unknowns", "corner", "summaries", "convergence", "main"),
 )
 
 
@@ -55,11 +58,11 @@ def render_report(run: Run) -> str:
     template, room = Template(_asset("page.html")), ROOM
     while True:
         shown = _shown(run, room // STEP_ROOM)
-        data = packed(_content(run, standing, shown, room), longest_text=room // 4)
+        data = packed(_content(run, standing, shown, room), longest_text=room // LETTER_ROOM)
         page = template.substitute(parts, opening=opening(run, standing, shown), data=data)
         if len(page.encode()) <= MOST_BYTES or room == LEAST_ROOM:
             return page
-        room = max(LEAST_ROOM, room // 3)
+        room = max(LEAST_ROOM, room // SHRINKING)
 
 
 def _shown(run: Run, count: int) -> list[StepResult]:
@@ -76,7 +79,7 @@ def _content(run: Run, standing: Standings, shown: list[StepResult], room: int) 
     suspects = [name for verdict in verdicts if verdict for name in verdict.suspects]
     notable = [*(mark.name for result in shown for mark in marks(netlist, result)), *suspects]
     networks = list(netlist.networks.items())[: min(MOST_SCENARIOS, room // LEAST_ROOM)]
-    most_nodes = min(MOST_NODES, max(8, room // NODE_ROOM // len(networks)))
+    most_nodes = min(MOST_NODES, max(FEWEST_NODES, room // NODE_ROOM // len(networks)))
     return {
         "unknowns": priors(netlist.space),
         "networks": [
@@ -104,15 +107,15 @@ def _step(run: Run, result: StepResult, ranked: list[Importance], room: int) -> 
     content["marks"] = [mark._asdict() for mark in marks(run.netlist, result)]
     for name, table in tables.items():
         if name in FAMILIES and len(table[FAMILIES[name][0]]):
-            content[name] = family(name, table, room if name in ("transfer", "fit") else room // 3)
+            content[name] = family(name, table, room if name in ("transfer", "fit") else room // MINOR_ROOM)
         elif name == "link":
             content[name] = rates(table, room // LINK_ROOM)
         elif name in ("routes", "noise"):
-            content[name] = records(table, max(4, room // ROUTE_ROOM))
+            content[name] = records(table, max(FEWEST_ROWS, room // ROUTE_ROOM))
         elif name == "repeaters":
             content |= {name: np.asarray(table["node"]).tolist(), "gateway": step.pairs[0][1]}
         elif name in ("metrics", "types", "sensitivity", "findings", "changes", "suggestions"):
-            content[name] = records(table, max(4, room // ROW_ROOM))
+            content[name] = records(table, max(FEWEST_ROWS, room // ROW_ROOM))
     if result.belief:
         content["traces"] = traces(result.belief, room)
     if "parameters" in tables and len(tables["parameters"]["name"]):

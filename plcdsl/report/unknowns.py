@@ -15,7 +15,11 @@ from plcdsl.results.records import Run, StepResult, Table
 MOST_DRAWS = 1000
 MOST_ITERATIONS = 300  # of each unknown's trace
 PRIOR_POINTS = 81
+PRIOR_TAIL = 1e-3  # the probability that is not drawn, at each end of a prior without bounds
 MOST_NARROWING = 1e6
+# The room that it takes to show one more estimate, and one more number of a marginal, of a path or of a trace.
+ESTIMATE_ROOM, MARGINAL_ROOM, PATH_ROOM, TRACE_ROOM = 12, 2, 8, 8
+FEWEST_DRAWN, FEWEST_TRACE_POINTS = 2, 8  # unknowns and points, however little room there is
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +70,7 @@ def posterior(shown: Space, result: StepResult, importance: Importance, room: in
     assert belief is not None
     columns = _columns(space, table)
     scores = np.where(space.with_role("noise"), np.inf, np.nan_to_num(importance.values[on_page], nan=-1))
-    order = np.argsort(-scores[columns], kind="stable")[: room // 12]
+    order = np.argsort(-scores[columns], kind="stable")[: room // ESTIMATE_ROOM]
     columns = columns[order]
     figures = {
         heading: np.asarray(table[heading], float)[order] for heading in table if heading not in ("name", "unit")
@@ -76,6 +80,8 @@ def posterior(shown: Space, result: StepResult, importance: Importance, room: in
         ends[:, row] = space.unknowns[column].prior.quantile(ends[:, row])
     draws = evenly(len(belief.x), MOST_DRAWS)
     active, free = space.active(belief.types[draws]), columns[~belief.held[columns]]
+    most_marginals = max(FEWEST_DRAWN, room // MARGINAL_ROOM // (len(draws) + 2 * PRIOR_POINTS))
+    most_paths = max(FEWEST_DRAWN, room // PATH_ROOM // MOST_ITERATIONS)
     return {
         "column": on_page[columns].tolist(),
         **figures,
@@ -85,18 +91,18 @@ def posterior(shown: Space, result: StepResult, importance: Importance, room: in
         "marginals": [
             {"column": on_page[column], "draws": np.where(active[:, column], belief.x[draws, column], np.nan)}
             | _outline(space.unknowns[column].prior)
-            for column in free[: max(2, room // 2 // (len(draws) + 2 * PRIOR_POINTS))]
+            for column in free[:most_marginals]
         ],
-        "paths": _paths(space, belief, free[: max(2, room // 8 // MOST_ITERATIONS)], on_page),
+        "paths": _paths(space, belief, free[:most_paths], on_page),
     }
 
 
 def traces(belief: Belief, room: int) -> list[dict[str, Any]]:
     """Those with one figure for each iteration. A single figure makes no curve."""
-    found = []
+    found, points = [], min(MOST_POINTS, max(FEWEST_TRACE_POINTS, room // TRACE_ROOM))
     for name, trace in belief.history.items():
         if np.ndim(trace) == 1 and len(trace) > 1:
-            kept = extremes([values := np.asarray(trace, float)], min(MOST_POINTS, max(8, room // 8)))
+            kept = extremes([values := np.asarray(trace, float)], points)
             found.append({"name": name, "x": kept + 1.0, "y": values[kept], "count": len(values)})
     return found
 
@@ -130,7 +136,7 @@ def _described(prior: Prior) -> tuple[str, float, float]:
 
 def _outline(prior: Prior) -> dict[str, Any]:
     """The density on the scale on which the prior is drawn."""
-    tail = 0 if isinstance(prior, Piecewise) else 1e-3
+    tail = 0 if isinstance(prior, Piecewise) else PRIOR_TAIL
     spaced = np.geomspace if prior.logarithmic else np.linspace
     x = spaced(prior.value(tail), prior.value(1 - tail), PRIOR_POINTS)
     density = prior.density(x) * (x if prior.logarithmic else 1)

@@ -27,8 +27,6 @@ function markOnWire({ points, ends, middle }, mark) {
   return diamond({ x: start.x + (0.05 + 0.85 * share) * (end.x - start.x), y: end.y }, mark);
 }
 
-const sentence = (text) => html("span", { style: "white-space: normal" }, text);
-
 function drawChanges(figure, steps) {
   const rows = steps.flatMap((step) => {
     const own = figure.rowsOf(step.changes, "changes.csv").map((row) => ({ ...row, step }));

@@ -26,9 +26,9 @@ function drawTransfer(figure, overlaid) {
 function paired(curves, x, first, second) {
   const names = namesOf(curves);
   return curves.flatMap((curve, k) =>
-    [first, second].map((key, thin) => {
+    [first, second].map((key, part) => {
       const name = [names[k], key.split("_")[0]].filter(Boolean).join(" · ");
-      return line(curve[x], curve[key], name, colourOf(curves.length > 1 ? k : thin), { width: thin ? 0.9 : 1.9 });
+      return line(curve[x], curve[key], name, colourOf(curves.length > 1 ? k : part), { width: [1.9, 0.9][part] });
     }),
   );
 }

@@ -8,14 +8,15 @@ function drawCorner(figure, steps) {
     "unknowns",
     distinct([3, 6, 10, 20].map((k) => Math.min(k, network.length))),
     String,
-    Math.min(figure.width < 700 ? 3 : 6, network.length),
+    Math.min(figure.width < NARROW ? 3 : 6, network.length),
   );
   const shown = [...network.slice(0, count), ...noise.slice(0, 1)],
     size = shown.length,
+    isCrowded = size > 11,
     spans = shown.map(spanOf);
-  const [bins, inner] = [size > 11 ? 25 : 50, 0.92];
+  const [bins, inner] = [isCrowded ? 25 : 50, 0.92];
   const place = (k, value) => (inner * (value - spans[k][0])) / (spans[k][1] - spans[k][0]);
-  const z = Array.from({ length: size * bins }, () => Array(size * bins).fill(null));
+  const z = Array.from({ length: size * bins }, () => Array(size * bins).fill(0));
   const frames = { x: [], y: [] },
     truths = { x: [], y: [] },
     traces = [];
@@ -57,7 +58,7 @@ function drawCorner(figure, steps) {
   ];
   const heat = {
     type: "heatmap",
-    z: z.map((row) => row.map((value) => value ?? 0)),
+    z,
     ...cells,
     colorscale,
     showscale: false,
@@ -67,7 +68,7 @@ function drawCorner(figure, steps) {
   const marks = {
     ...truths,
     mode: "markers",
-    marker: { color: ORANGE, size: size > 11 ? 4 : 7, line: { color: "white", width: 1 } },
+    marker: { color: ORANGE, size: isCrowded ? 4 : 7, line: { color: "white", width: 1 } },
     hoverinfo: "skip",
   };
   // Names that are wider than a panel go to the key, and their numbers to the axes.
@@ -79,7 +80,7 @@ function drawCorner(figure, steps) {
     axis("", {
       tickvals: shown.map((_, k) => start(k) + inner / 2),
       ticktext: shown.map(({ name }, k) => (hasRoom ? `<b>${inert(name)}</b><br>${ranges[k]}` : `${k + 1}`)),
-      tickfont: { size: size > 11 ? 9 : 11 },
+      tickfont: { size: isCrowded ? 9 : 11 },
       range: [-0.02, size],
       showgrid: false,
       showline: false,

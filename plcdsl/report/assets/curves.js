@@ -85,6 +85,7 @@ function tellThinning(figure, families) {
   );
 }
 
+// Whether the middle frequency lies well below the middle of the band.
 const isLogarithmic = (f) => f[0] > 0 && f[f.length >> 1] < 0.35 * (f[0] + f.at(-1));
 
 const hertz = (type, range, more = {}) =>

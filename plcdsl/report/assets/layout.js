@@ -10,12 +10,6 @@ const BOX_PAD = 10,
 // The circuits around a path, from the outermost: `a` and `a.b` for `a.b.c`.
 const circuitsOf = (path) => [...path.matchAll(/\./g)].map(({ index }) => path.slice(0, index));
 
-function grouped(items, keyOf) {
-  const groups = new Map();
-  for (const item of items) (groups.get(keyOf(item)) ?? groups.set(keyOf(item), []).get(keyOf(item))).push(item);
-  return groups;
-}
-
 // Breadth first from each root in turn. Gives each place, in that order, the wire that reaches it, or null for a root.
 function spanningTree(roots, wires) {
   const touching = grouped(

@@ -1,6 +1,7 @@
 // The card of the wiring: which circuits are open, the chosen channel, zoom and search.
 
 const MOST_AT_FIRST = 40; // places, before circuits are folded
+const HOPS_AT_AN_END = 12; // that the caption names, of a long path
 
 // The circuits of as many levels as leave few enough places.
 function openAtFirst(nodes) {
@@ -107,7 +108,8 @@ class Wiring {
 
   // A channel that was asked for shows whole. Otherwise names stay legible, and a mark or the path's start is in view.
   show(network, view, changed) {
-    const isNew = !this.view || ["from", "to"].includes(changed);
+    const isAskedFor = ["from", "to"].includes(changed),
+      isNew = !this.view || isAskedFor;
     const open = isNew ? openAtFirst(network.nodes) : this.view.open;
     const ends = [view.from, view.to].filter(Boolean).map((port) => network.nodes[port.node].name);
     const passed = view.route.flatMap((wire) => wire.ends.map((end) => network.nodes[end].name));
@@ -124,7 +126,7 @@ class Wiring {
       stops = ends.map((name) => this.part(name)).filter(Boolean);
     const path = [...viewport.picture.querySelectorAll(".route"), ...stops];
     const mark = changed !== "sender" && viewport.picture.querySelector(".mark");
-    if (["from", "to"].includes(changed)) viewport.reveal(path);
+    if (isAskedFor) viewport.reveal(path);
     else if (!changed || ["sender", "marks"].includes(changed)) {
       const fitsWhole = viewport.fitting(viewport.picture.viewBox.baseVal) >= LEGIBLE;
       viewport.reveal([(!fitsWhole && (mark || stops[0])) || viewport.picture], LEGIBLE);
@@ -183,9 +185,9 @@ function drawNetwork(figure) {
   wiring.show(network, { colouring, marks, senders, from, to, route, width: figure.width }, figure.changed);
   figure.offerSaving(() => drawing(network, wiring.view));
   const hops = route.map(({ name }) => name ?? "…");
+  if (hops.length > 2 * HOPS_AT_AN_END) hops.splice(HOPS_AT_AN_END, hops.length - 2 * HOPS_AT_AN_END, "…");
   figure.say(
-    hops.length > 0 &&
-      `The path over the fewest elements${isRelayed ? ", hop by hop" : ""}: ${(hops.length > 24 ? [...hops.slice(0, 12), "…", ...hops.slice(-12)] : hops).join(", ")}.`,
+    hops.length > 0 && `The path over the fewest elements${isRelayed ? ", hop by hop" : ""}: ${hops.join(", ")}.`,
     channel && !isRelayed && !route.length && from.node !== to.node && "No wire joins these ports.",
     colouring.words,
     !wiring.folding.hidden && "Click a circuit's name to fold or unfold it.",

@@ -24,6 +24,8 @@ const INK = "#1c2733",
   RED = "#b91c1c",
   SOFT = "#5b6877",
   GREY = "#aab4c0";
+const NARROW = 700; // px of a figure, under which it has fewer panels
+const PAGE_ROWS = 25;
 const FONT = "system-ui, sans-serif";
 const PALETTE = [BLUE, ORANGE, "#17915c", "#a13fb5", "#c9a100", "#12a2b8", "#d13d63", "#6b4f35", "#6b7785", "#7fb02c"];
 const colourOf = (index) => PALETTE[index % PALETTE.length];
@@ -41,6 +43,12 @@ const stepsWith = (key) => DATA.steps.filter((step) => step[key]);
 const stepLabel = (step) => (step.scenario ? `${step.name} (${step.scenario})` : step.name);
 const scenarioLabel = (scenario) => scenario ?? "as declared";
 const channelLabel = (row) => (row.receiver ? `${row.transmitter} → ${row.receiver}` : row.transmitter);
+
+function grouped(items, keyOf) {
+  const groups = new Map();
+  for (const item of items) (groups.get(keyOf(item)) ?? groups.set(keyOf(item), []).get(keyOf(item))).push(item);
+  return groups;
+}
 
 function amount(value, unit = "", digits = 4) {
   if (!Number.isFinite(value)) return "";
@@ -69,6 +77,8 @@ function filled(node, attributes, children) {
 const html = (tag, attributes = {}, ...children) => filled(document.createElement(tag), attributes, children);
 const svg = (tag, attributes = {}, ...children) =>
   filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+
+const sentence = (text) => html("span", { style: "white-space: normal" }, text);
 
 function button(words, act, more = {}) {
   const node = html("button", { type: "button", name: words, ...more }, words);

@@ -29,11 +29,10 @@ const RATE_CAVEAT = "These are rates of the physical layer. A modem's throughput
 
 // Few links all show together. Of many, those of one port show, the best first.
 function drawRates(figure, steps) {
-  const most = 25;
   let links = steps.flatMap(linksOf);
   let subject,
     nameOf = (link) => (steps.length > 1 ? `${stepLabel(link.step)}: ` : "") + channelLabel(link);
-  if (links.length > most) {
+  if (links.length > PAGE_ROWS) {
     links = linksOf(figure.step(steps));
     const [senders, receivers] = portsOf(links),
       gathers = receivers.length < senders.length;
@@ -44,7 +43,7 @@ function drawRates(figure, steps) {
     nameOf = (link) => (gathers ? `from ${link.transmitter}` : `to ${link.receiver}`);
   }
   const [unit, factor] = rateUnit(links),
-    rows = figure.page(links, most),
+    rows = figure.page(links, PAGE_ROWS),
     shown = distinct(rows.map((row) => row.step));
   for (const step of shown) figure.rowsOf({ rows: linksOf(step), count: step.link.count }, "link.csv");
   figure.about(

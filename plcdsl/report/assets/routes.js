@@ -37,7 +37,7 @@ function drawRoutes(figure, steps) {
   figure.about([step], [step.scenario], `channels to ${step.gateway}`);
   const marked = (name) => (step.repeaters.includes(name) ? `★ ${name}` : name);
   figure.show(
-    table(figure.page(all, 25), {
+    table(figure.page(all, PAGE_ROWS), {
       Modem: (row) => row.modem,
       Through: (row) => (row.route ? stationsOf(row).slice(1, -1).map(marked).join(" → ") || "direct" : ""),
       Rate: rateWords,

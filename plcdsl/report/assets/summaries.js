@@ -1,14 +1,8 @@
-// Figures of a step's short tables: rankings, types and channel figures, and how its method converged.
+// Figures of a step's short tables: rankings, types and channel figures.
 
-const spoken = (name) =>
-  name
-    .replaceAll("_", " ")
-    .replace(/\b(elbo|crps)\b/, (word) => word.toUpperCase())
-    .replace(/ db$/, " (dB)");
-
-function drawSensitivity(figure) {
-  const step = figure.wholeStep(stepsWith("sensitivity")),
-    rows = figure.page(figure.rowsOf(step.sensitivity, "sensitivity.csv"), 25);
+function drawSensitivity(figure, steps) {
+  const step = figure.wholeStep(steps),
+    rows = figure.page(figure.rowsOf(step.sensitivity, "sensitivity.csv"), PAGE_ROWS);
   const percent = (key) => columnOf(rows, key, 100),
     sobol = "total" in rows[0];
   const interval = (key, prefix) => ({
@@ -36,8 +30,8 @@ function drawSensitivity(figure) {
   figure.say(rows.some((row) => !row.kept) && "Later fits hold the unknowns that are marked so.");
 }
 
-function drawTypes(figure) {
-  const step = figure.wholeStep(stepsWith("types")),
+function drawTypes(figure, steps) {
+  const step = figure.wholeStep(steps),
     all = grouped(figure.rowsOf(step.types, "types.csv"), (row) => row.load);
   const loads = figure.page([...all.values()], 30),
     isGuess = (row) => !Number.isFinite(row.probability),
@@ -64,8 +58,7 @@ function drawTypes(figure) {
   figure.say(loads.flat().some(isGuess) && "A best guess, as from a greedy search, has no probability.");
 }
 
-function drawMetrics(figure) {
-  const steps = stepsWith("metrics");
+function drawMetrics(figure, steps) {
   const all = steps.flatMap((step) => figure.rowsOf(step.metrics, "metrics.csv").map((row) => ({ ...row, step })));
   const rows = figure.page(all, 12),
     varying = (place) => (labelsAt(place, all).length > 1 ? PLACES[place] : () => "");
@@ -83,99 +76,4 @@ function drawMetrics(figure) {
     }),
   );
   figure.say("At each step's best or nominal values.");
-}
-
-// A panel for each trace. A search's proposed and best scores share one.
-function drawTraces(figure, steps) {
-  const { traces } = figure.wholeStep(steps),
-    panelOf = (trace) => trace.name.replace(/^(proposed|best)_/, "");
-  const panels = distinct(traces.map(panelOf)),
-    columns = Math.min(figure.width < 700 ? 1 : 2, panels.length),
-    rows = Math.ceil(panels.length / columns);
-  const layout = { height: 60 + 230 * rows, grid: { rows, columns, pattern: "independent", xgap: 0.16, ygap: 0.3 } };
-  const drawn = traces.map((trace) => {
-    const k = panels.indexOf(panelOf(trace)),
-      id = k ? k + 1 : "",
-      proposed = trace.name.startsWith("proposed_");
-    const [low, high] = extent(traces.filter((each) => panelOf(each) === panels[k]).flatMap((each) => extent(each.y)));
-    layout[`xaxis${id}`] = axis("Iteration", trace.count < 8 ? { dtick: 1 } : {});
-    layout[`yaxis${id}`] =
-      low > 0 && high > 50 * low
-        ? logAxis(spoken(panels[k]), [low, high])
-        : axis(spoken(panels[k]), { exponentformat: "e" });
-    const mode = proposed ? "markers" : trace.count < 60 ? "lines+markers" : "lines";
-    return line(
-      trace.x,
-      trace.y,
-      spoken(trace.name),
-      proposed ? GREY : BLUE,
-      {},
-      { mode, xaxis: `x${id}`, yaxis: `y${id}`, showlegend: panels[k] !== trace.name },
-    );
-  });
-  plot(figure, drawn, layout);
-  figure.say(
-    traces.some((trace) => trace.x.length < trace.count) &&
-      "Long traces are thinned to the highest and lowest point of each short run.",
-  );
-}
-
-function drawPaths(figure, steps) {
-  const step = figure.wholeStep(steps),
-    paths = figure.page(step.posterior.paths, 80);
-  const traces = paths.flatMap((path, k) =>
-    [
-      ["mean", "y"],
-      ["sd", "y2"],
-    ].map(([key, yaxis]) =>
-      line(
-        path.x,
-        path[key],
-        UNKNOWNS.name[path.column],
-        colourOf(k),
-        { width: 1.2 },
-        { yaxis, legendgroup: `${k}`, showlegend: key === "mean" },
-      ),
-    ),
-  );
-  const spreads = paths.flatMap((path) => path.sd).filter((sd) => sd > 0);
-  plot(figure, traces, {
-    height: 460,
-    showlegend: paths.length <= 10,
-    xaxis: axis("Iteration", { anchor: "y2" }),
-    yaxis: axis("Mean", { domain: [0.53, 1], range: [0, 1] }),
-    yaxis2: logAxis("Standard deviation", spreads.length ? extent(spreads) : [0.01, 1], { domain: [0, 0.45] }),
-  });
-  figure.say(
-    "On each prior's quantile scale, at evenly spaced iterations. Lines that still drift at the end have not converged.",
-  );
-}
-
-function drawDiagnostics(figure) {
-  const written = (value) => {
-    if (typeof value === "boolean") return value ? "yes" : "no";
-    return typeof value === "number" && !Number.isInteger(value) ? amount(value) : String(value ?? "none");
-  };
-  const steps = stepsWith("traces");
-  figure.about(
-    steps,
-    steps.flatMap((step) => step.scope.scenarios),
-    "all measured channels",
-  );
-  figure.show(
-    table(steps, {
-      Step: stepLabel,
-      Method: (step) => step.method,
-      Draws: (step) => written(step.summary.draws),
-      Residual: (step) => amount(step.summary.residual_rms_db, "dB", 3),
-      CRPS: (step) => amount(step.summary.crps_db, "dB", 3),
-      "Data in band": (step) => amount(100 * step.summary.inside_band, "%", 3),
-      Diagnostics: ({ summary }) => {
-        const text = Object.entries(summary.diagnostics ?? {})
-          .map(([name, value]) => `${spoken(name)}: ${written(value)}`)
-          .join("; ");
-        return text && html("span", { style: "white-space: normal" }, text);
-      },
-    }),
-  );
 }

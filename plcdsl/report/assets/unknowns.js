@@ -2,6 +2,10 @@
 
 const UNKNOWNS = DATA.unknowns,
   NOISE = new Set(UNKNOWNS.noise);
+const SPAN_MARGIN = 0.08; // of an axis's range, on either side
+
+// A key to sort by.
+const noiseLast = (column) => (NOISE.has(column) ? 1 : 0);
 
 // A step's marginals, on the scale on which each is drawn. Noise levels come last.
 function marginalsOf({ posterior }) {
@@ -21,7 +25,7 @@ function marginalsOf({ posterior }) {
   });
   return marginals
     .filter(({ draws }) => finite(draws).length)
-    .sort((a, b) => NOISE.has(a.column) - NOISE.has(b.column));
+    .sort((a, b) => noiseLast(a.column) - noiseLast(b.column));
 }
 
 function rankingWords({ posterior }) {
@@ -32,7 +36,7 @@ function rankingWords({ posterior }) {
 // A range that holds the draws and the truth, with a margin.
 function spanOf({ draws, truth }) {
   const [low, high] = extent([...draws, truth]),
-    margin = 0.08 * (high - low) || 1e-6 * Math.abs(low) || 1e-12;
+    margin = SPAN_MARGIN * (high - low) || 1e-6 * Math.abs(low) || 1e-12;
   return [low - margin, high + margin];
 }
 
@@ -73,13 +77,13 @@ function drawMarginals(figure, steps) {
     const id = k ? k + 1 : "",
       { x, prior, truth, draws } = marginal;
     const range = spanOf(whole ? { draws: [...x, ...extent(draws)], truth } : marginal);
-    const at = whole ? [0.08 / 1.16, 0.5, 1.08 / 1.16] : [0.15, 0.5, 0.85];
+    const [start, end] = [SPAN_MARGIN, 1 + SPAN_MARGIN].map((place) => place / (1 + 2 * SPAN_MARGIN));
+    const at = whole ? [start, 0.5, end] : [0.15, 0.5, 0.85];
     const tickvals = at.map((fraction) => range[0] + fraction * (range[1] - range[0]));
     layout[`xaxis${id}`] = axis("", {
       range,
       tickvals,
       ticktext: ticksOf(marginal, range, at),
-      tickangle: 0,
       ticks: "outside",
       ticklen: 3,
       tickfont: { size: 10 },
@@ -141,7 +145,7 @@ function drawUnknowns(figure) {
   if (!step) figure.tell("basis", "These are the netlist's priors. No step has fitted them to data.");
   const rows = new Map(found?.column.map((column, row) => [column, row]));
   const columns = figure.page(
-    distinct([...rows.keys(), ...UNKNOWNS.name.keys()]).sort((a, b) => NOISE.has(a) - NOISE.has(b)),
+    distinct([...rows.keys(), ...UNKNOWNS.name.keys()]).sort((a, b) => noiseLast(a) - noiseLast(b)),
     500,
   );
   const figureOf = (key, column) => found?.[key]?.[rows.get(column)];
