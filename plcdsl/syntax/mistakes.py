@@ -5,9 +5,10 @@ from collections.abc import Collection
 
 from plcdsl.core.errors import Diagnostic, Source
 from plcdsl.core.spelling import did_you_mean, either
-from plcdsl.syntax.layout import KEYWORDS
+from plcdsl.syntax.layout import KEYWORDS, STRING_OR_COMMENT
 
 _FOUND = re.compile(r"\w{1,60}|\+-|\*\*|//|\S|")
+_BRACKET_OR_STRING = re.compile(rf"[][()]|{STRING_OR_COMMENT.pattern}")
 _EXPECTED = {
     "NUMBER": "a value",
     "NAME": "a name",
@@ -112,7 +113,7 @@ def describe(source: Source, text: str, start: int, position: int, expected: Col
 
 def _open_brackets(text: str, start: int, end: int) -> list[int]:
     offsets: list[int] = []
-    for mark in re.compile(r'"[^"]*"|[][()]').finditer(text, start, end):
+    for mark in _BRACKET_OR_STRING.finditer(text, start, end):
         if mark[0] in "([":
             offsets.append(mark.start())
         elif mark[0] in ")]":

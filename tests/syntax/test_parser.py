@@ -47,6 +47,13 @@ def test_text_reads_as_it_looks(pasted, typed):
     assert statements(pasted) == statements(typed)
 
 
+@pytest.mark.parametrize("typed", ['measurement m : file("a).csv"', 'measurement m : file("a(.csv") x'])
+def test_a_bracket_in_a_string_counts_for_nothing_in_any_quotes(typed):
+    pasted = typed.replace('"', "“", 1).replace('"', "”")
+    (expected,), (found,) = (recover(Source("site.plc", text))[1] for text in (typed, pasted))
+    assert (found.message, found.hint, str(found.span)) == (expected.message, expected.hint, str(expected.span))
+
+
 def test_records_know_their_text():
     source = Source("site.plc", 'include "a#b" # why\nload l at A : m(\n  x = 1 m +- 2 %,  # sure\n  y ~ u(1, 2))')
     first, second = parse(source).statements[1].models[0].arguments
