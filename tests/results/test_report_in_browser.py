@@ -222,6 +222,11 @@ def test_a_logarithmic_axis_has_ticks_at_any_zoom(page):
         assert figure.evaluate(TEXT_FAULTS) == []
 
 
+def test_a_type_is_never_certain(page, run):
+    assert max(run.steps["fit"].tables["types"]["probability"]) > 0.995
+    expect(shown(page, "Probabilities").locator(".annotation")).to_contain_text("over 99 %")
+
+
 def test_sobol_indices_show_with_their_intervals(page, run):
     figure, table = shown(page, "Ranking"), run.steps["shares"].tables["sensitivity"]
     choose(figure, step="shares")
@@ -416,7 +421,7 @@ compare since using before against after
     run = finished(tmp_path, text)
     since = run.steps["since"]
     found = {"kind": ["branch"] * 2, "node": ["B", "A"], "element": ["", "feed"], "distance_m": [np.nan, 2.0]}
-    found |= {"length_m": [7.5, 6.0], "probability": [0.8, 0.2], "end": ["open"] * 2, "name": ["found_1"] * 2}
+    found |= {"length_m": [7.5, 6.0], "probability": [0.796, 0.204], "end": ["open"] * 2, "name": ["found_1"] * 2}
     advice = {"rank": [1], "transmitter": ["A"], "receiver": ["C"], "doubt_db": [0.25]}
     made_up = {
         name: StepResult(replace(since.step, name=name), {name: {key: np.array(cells) for key, cells in table.items()}})
@@ -432,7 +437,9 @@ compare since using before against after
         )
         assert 0.65 < (mark - near) / (far - near) < 0.9  # the cable is drawn from its `to` end
         choose(wiring, marks="findings")
-        expect(wiring.locator("[data-name=B] ~ text").first).to_contain_text("found branch of 7.5 m, 80 %")
+        expect(wiring.locator("[data-name=B] ~ text").first).to_contain_text("found branch of 7.5 m, 79 %")
+        chances = shown(page, "What the plan lacks").locator("td[data-heading=Probability]")
+        expect(chances).to_have_text(["79 %", "20 %"])
         expect(wiring.locator('[data-name="feed"]')).to_contain_text("or found branch of 6.0 m at 2.0 m, 20 %")
         expect(shown(page, "Echoes").locator(".key")).to_have_text("beforeafterdifference")
         expect(shown(page, "What to measure next")).to_contain_text("1. A → C0.25 dB rms")

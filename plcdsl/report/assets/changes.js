@@ -1,7 +1,6 @@
 // What the plan lacked, what has changed and what to measure next: marks on the wiring, tables, and the echoes.
 
 const MARK = "#b5179e";
-const chance = (row) => `${Math.min(99, Math.round(100 * row.probability))} %`;
 
 // The marks of one step, by the name of their node or element.
 function chooseMarks(figure) {

@@ -61,6 +61,10 @@ function amount(value, unit = "", digits = 4) {
   return `${number} ${"fpnµm kMG"[power + 5].trim()}${unit.replace("ohm", "Ω")}`.trim();
 }
 
+// Rounded down, and never certain, as `core.spelling.chance` writes it in the page's sentences.
+const chance = ({ probability }) =>
+  probability > 0.99 ? "over 99 %" : `${Math.floor((100 * probability).toFixed(6))} %`;
+
 // Such as "80 to 120 Mbit/s".
 function between(low, high, unit, digits) {
   const [first, last] = [low, high].map((value) => amount(value, unit, digits));

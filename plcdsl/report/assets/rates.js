@@ -15,13 +15,12 @@ function linksOf(step) {
 
 function rateWords(link) {
   const [rate, interval] = [amount(link.rate_bps, "bit/s", 3), between(link.lower, link.upper, "bit/s", 3)];
-  const chance =
-    link.reached > 0 && link.reached < 0.95 ? `, ${amount(100 * link.reached, "%", 2)} likely to work` : "";
+  const doubt = link.reached > 0 && link.reached < 0.95 ? `, ${amount(100 * link.reached, "%", 2)} likely to work` : "";
   if (!Number.isFinite(link.reached)) return "no finite response";
   return (
     (isReached(link)
       ? `${rate}${interval === rate ? "" : ` (${interval.replaceAll(" ", "\u00a0")})`}`
-      : "not reached") + chance
+      : "not reached") + doubt
   );
 }
 const rateUnit = (links) => (extent(links.map((link) => link.upper))[1] < 2e6 ? ["kbit/s", 1e-3] : ["Mbit/s", 1e-6]);

@@ -44,9 +44,7 @@ function drawTypes(figure, steps) {
   });
   const labels = loads.map((own) => {
     const likely = own.filter((row) => shareOf(row) >= 0.1).sort((a, b) => shareOf(b) - shareOf(a));
-    const words = likely.map(
-      (row) => `${row.type} ${isGuess(row) ? "(best guess)" : `${Math.round(100 * row.probability)} %`}`,
-    );
+    const words = likely.map((row) => `${row.type} ${isGuess(row) ? "(best guess)" : chance(row)}`);
     const truth = own.find((row) => row.truth);
     return `${own[0].load}: ${words.join(", ")}${truth ? ` · ${truth.in_use ? "✓" : "✗"} truly ${truth.type}` : ""}`;
   });
