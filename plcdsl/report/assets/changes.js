@@ -1,7 +1,6 @@
 // What the plan lacked, what has changed and what to measure next: marks on the wiring, tables, and the echoes.
 
 const MARK = "#b5179e";
-const chance = (row) => `${Math.min(99, Math.round(100 * row.probability))} %`;
 
 // The marks of one step, by the name of their node or element.
 function chooseMarks(figure) {
@@ -26,8 +25,6 @@ function markOnWire({ points, ends, middle }, mark) {
     share = end === ends[1].at ? mark.share : 1 - mark.share;
   return diamond({ x: start.x + (0.05 + 0.85 * share) * (end.x - start.x), y: end.y }, mark);
 }
-
-const sentence = (text) => html("span", { style: "white-space: normal" }, text);
 
 function drawChanges(figure, steps) {
   const rows = steps.flatMap((step) => {

@@ -24,6 +24,8 @@ const INK = "#1c2733",
   RED = "#b91c1c",
   SOFT = "#5b6877",
   GREY = "#aab4c0";
+const NARROW = 700; // px of a figure, under which it has fewer panels
+const PAGE_ROWS = 25;
 const FONT = "system-ui, sans-serif";
 const PALETTE = [BLUE, ORANGE, "#17915c", "#a13fb5", "#c9a100", "#12a2b8", "#d13d63", "#6b4f35", "#6b7785", "#7fb02c"];
 const colourOf = (index) => PALETTE[index % PALETTE.length];
@@ -42,6 +44,12 @@ const stepLabel = (step) => (step.scenario ? `${step.name} (${step.scenario})` :
 const scenarioLabel = (scenario) => scenario ?? "as declared";
 const channelLabel = (row) => (row.receiver ? `${row.transmitter} → ${row.receiver}` : row.transmitter);
 
+function grouped(items, keyOf) {
+  const groups = new Map();
+  for (const item of items) (groups.get(keyOf(item)) ?? groups.set(keyOf(item), []).get(keyOf(item))).push(item);
+  return groups;
+}
+
 function amount(value, unit = "", digits = 4) {
   if (!Number.isFinite(value)) return "";
   const rounded = Number(value.toPrecision(digits));
@@ -52,6 +60,10 @@ function amount(value, unit = "", digits = 4) {
   const number = String(Number((rounded / 1000 ** power).toPrecision(digits))).replace(/^-/, "−");
   return `${number} ${"fpnµm kMG"[power + 5].trim()}${unit.replace("ohm", "Ω")}`.trim();
 }
+
+// Rounded down, and never certain, as `core.spelling.chance` writes it in the page's sentences.
+const chance = ({ probability }) =>
+  probability > 0.99 ? "over 99 %" : `${Math.floor((100 * probability).toFixed(6))} %`;
 
 // Such as "80 to 120 Mbit/s".
 function between(low, high, unit, digits) {
@@ -69,6 +81,8 @@ function filled(node, attributes, children) {
 const html = (tag, attributes = {}, ...children) => filled(document.createElement(tag), attributes, children);
 const svg = (tag, attributes = {}, ...children) =>
   filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+
+const sentence = (text) => html("span", { style: "white-space: normal" }, text);
 
 function button(words, act, more = {}) {
   const node = html("button", { type: "button", name: words, ...more }, words);

@@ -15,13 +15,12 @@ function linksOf(step) {
 
 function rateWords(link) {
   const [rate, interval] = [amount(link.rate_bps, "bit/s", 3), between(link.lower, link.upper, "bit/s", 3)];
-  const chance =
-    link.reached > 0 && link.reached < 0.95 ? `, ${amount(100 * link.reached, "%", 2)} likely to work` : "";
+  const doubt = link.reached > 0 && link.reached < 0.95 ? `, ${amount(100 * link.reached, "%", 2)} likely to work` : "";
   if (!Number.isFinite(link.reached)) return "no finite response";
   return (
     (isReached(link)
       ? `${rate}${interval === rate ? "" : ` (${interval.replaceAll(" ", "\u00a0")})`}`
-      : "not reached") + chance
+      : "not reached") + doubt
   );
 }
 const rateUnit = (links) => (extent(links.map((link) => link.upper))[1] < 2e6 ? ["kbit/s", 1e-3] : ["Mbit/s", 1e-6]);
@@ -29,11 +28,10 @@ const RATE_CAVEAT = "These are rates of the physical layer. A modem's throughput
 
 // Few links all show together. Of many, those of one port show, the best first.
 function drawRates(figure, steps) {
-  const most = 25;
   let links = steps.flatMap(linksOf);
   let subject,
     nameOf = (link) => (steps.length > 1 ? `${stepLabel(link.step)}: ` : "") + channelLabel(link);
-  if (links.length > most) {
+  if (links.length > PAGE_ROWS) {
     links = linksOf(figure.step(steps));
     const [senders, receivers] = portsOf(links),
       gathers = receivers.length < senders.length;
@@ -44,7 +42,7 @@ function drawRates(figure, steps) {
     nameOf = (link) => (gathers ? `from ${link.transmitter}` : `to ${link.receiver}`);
   }
   const [unit, factor] = rateUnit(links),
-    rows = figure.page(links, most),
+    rows = figure.page(links, PAGE_ROWS),
     shown = distinct(rows.map((row) => row.step));
   for (const step of shown) figure.rowsOf({ rows: linksOf(step), count: step.link.count }, "link.csv");
   figure.about(
