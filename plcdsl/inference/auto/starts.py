@@ -30,6 +30,7 @@ class Starts:
         self.noise, self.tops = noise_bound(problem), stage_tops(problem, tuning)
         # With an element's order open, its prior is too wide to linearise, and its unknowns too many to sweep often.
         self.is_order_open = bool(problem.parts_of_open_order)
+        self.has_types = bool(problem.space.typed[problem.open_choices].any())
         self.needs_annealing = len(self.moves.wiring) >= tuning.many_choices
         self.can_linearise = tuning.linearised_starts and not self.is_order_open
         reaches_down = len(self.tops) > tuning.fewest_tracked_stages
@@ -39,9 +40,7 @@ class Starts:
         """Few frequencies serve, unless there are types to choose, or unknowns enough to fit their noise."""
         tuning, problem = self.tuning, self.problem
         is_large = problem.free(problem.first_types).sum() > tuning.many_unknowns
-        points = (
-            tuning.most_points if is_large or problem.space.typed[problem.open_choices].any() else tuning.stage_points
-        )
+        points = tuning.most_points if is_large or self.has_types else tuning.stage_points
         return self._linearised(stage(problem, self.tops[-1], points, self.noise, tuning), widths)
 
     def annealed(self, lenders: Sequence[Point]) -> list[Point]:
