@@ -41,6 +41,12 @@ def test_the_true_length_is_followed_to_the_top(tmp_path, more):
     assert length == pytest.approx(2 + 0.3 * 398, abs=0.05)
 
 
+@pytest.mark.parametrize(("prior", "is_tracked"), [("uniform(2 m, 400 m)", True), ("uniform(120 m, 122 m)", False)])
+def test_only_lengths_that_are_in_doubt_by_half_a_wave_are_tracked(prior, is_tracked):
+    problem = problem_of(LOW.replace("uniform(2 m, 400 m)", prior))
+    assert Starts(problem, 1.0, Tuning(), np.random.default_rng(0), silent).can_track == is_tracked
+
+
 def test_tracking_gives_up_only_on_a_netlist_that_cannot_meet_its_data():
     def tracked(problem):
         return Starts(problem, 1.0, Tuning(), np.random.default_rng(0), silent).tracked()

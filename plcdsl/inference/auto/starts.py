@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
+from itertools import compress
 
 import numpy as np
+from scipy.constants import speed_of_light
 
 from plcdsl.inference.auto.attention import faint_parts
 from plcdsl.inference.auto.choosing import annealed
@@ -34,7 +36,8 @@ class Starts:
         self.needs_annealing = len(self.moves.wiring) >= tuning.many_choices
         self.can_linearise = tuning.linearised_starts and not self.is_order_open
         reaches_down = len(self.tops) > tuning.fewest_tracked_stages
-        self.can_track = tuning.tracking and reaches_down and not (self.is_order_open or self.needs_annealing)
+        is_worth_tracking = reaches_down and _doubt_in_wavelengths(problem) > tuning.tracked_wavelengths
+        self.can_track = tuning.tracking and is_worth_tracking and not (self.is_order_open or self.needs_annealing)
 
     def linearised(self, widths: Sequence[float]) -> list[Point]:
         """Few frequencies serve, unless there are types to choose, or unknowns enough to fit their noise."""
@@ -101,6 +104,13 @@ class Starts:
     @cached_property
     def _stages(self) -> list[Landscape]:
         return [stage(self.problem, top, self.tuning.stage_points, self.noise, self.tuning) for top in self.tops]
+
+
+def _doubt_in_wavelengths(problem: Problem) -> float:
+    """The widest 95 % interval among the priors of lengths, in wavelengths of free space at the top of the sweep."""
+    unknowns = compress(problem.space.unknowns, problem.free(problem.first_types))
+    metres = max((np.ptp(each.prior.value([0.025, 0.975])) for each in unknowns if each.unit == "m"), default=0)
+    return float(metres * problem.data.frequency.max() / speed_of_light)
 
 
 def _ranked(points: list[Point]) -> list[Point]:

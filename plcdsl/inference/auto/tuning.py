@@ -124,6 +124,7 @@ class Tuning:
 
     # Tracking
     tracking: bool = True
+    tracked_wavelengths: float = 0.3  # of doubt about a length, half a wave in a cable; with less, other starts do
     lost: float = 1.5  # times the noise: a fit with such a residual is not worth hopping from, if it can be tracked
     lost_db: float = 1.0  # a smaller residual is a flaw of the model, and no wrong mode
     lost_stages: int = 2  # in a row that end with such a residual, after which tracking gives up
