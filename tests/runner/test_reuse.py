@@ -20,7 +20,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*does not explain its data")
 DATA = "frequency_hz,magnitude_db\n1e6,-3\n2e6,-4\n3e6,-4\n"
 DAILY = (
     WIRING
-    + """load guest at J : open | short
+    + """load guest at J : open | impedance(z = 80 ohm)
 measurement survey : synthetic(noise = 0.1 dB, seed = 4)
 measurement later : file("later.csv")
 scenario night {
