@@ -59,14 +59,14 @@ CASES = {
         },
     ),
     "moves": Case(house, Tuning(open_order_attempts=(1, 1)), MOVES),
-    "industrial": Case(
-        lambda seed, folder: measured(generate.industrial(seed), folder),
+    "types": Case(
+        lambda seed, folder: measured(generate.industrial(seed, unknown_types=True), folder),
         Tuning(attempts=(1, 1)),
         {"linearised starts": {"linearised_starts": False}, "sweeps": {"sweeps": 0}},
     ),
     "wide": Case(
         lambda seed, folder: measured(generate.industrial(seed, wide=True), folder),
-        Tuning(attempts=(2, 2)),
+        Tuning(attempts=(4, 4)),  # the first three are linearised starts
         {"tracking": {"tracking": False}},
     ),
 }
