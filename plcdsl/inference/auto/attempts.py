@@ -32,6 +32,11 @@ class Attempts:
         return [fit.point for fit in self._fits]
 
     @property
+    def are_cheap(self) -> bool:
+        """Whether the problem is small enough for the most that there may be."""
+        return self._affordable >= max(self._tuning.attempts)
+
+    @property
     def are_costly(self) -> bool:
         """Whether they are so few that they are better spent on linearised starts than on more hopping."""
         return self._starts.can_linearise and bool(self._affordable < self._tuning.few_attempts)

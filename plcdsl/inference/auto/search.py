@@ -42,7 +42,7 @@ class Search:
     def _fresh_starts(self) -> Iterator[list[Point]]:
         starts, attempts = self.starts, self.attempts
         # Types make a linearised start slow and rough, so where hopping is cheap it goes first.
-        if starts.has_types and starts.can_linearise and not (starts.needs_annealing or attempts.are_costly):
+        if starts.has_types and starts.can_linearise and attempts.are_cheap and not starts.needs_annealing:
             yield starts.hopped(starts.drawn(), attempts.lenders)
         for widths in cycle(self.tuning.widths):
             if starts.needs_annealing:
