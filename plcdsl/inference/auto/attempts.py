@@ -33,8 +33,7 @@ class Attempts:
 
     @property
     def are_cheap(self) -> bool:
-        """Whether the problem is small enough for the most that there may be."""
-        return self._affordable >= max(self._tuning.attempts)
+        return self._affordable >= self._tuning.many_attempts
 
     @property
     def are_costly(self) -> bool:

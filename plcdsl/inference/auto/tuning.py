@@ -139,6 +139,7 @@ class Tuning:
     early_attempts: int = 3  # of so few, that are linearised starts: about every second one succeeds on a hard network
     chances: int = 2  # for the best line to hop in vain; others, and all where attempts are few, have one
     overdraft: float = 2.0  # times that work, at the most, for the fewest: 1,500 unknowns get a single attempt
+    many_attempts: int = 14  # enough to spend the first on hopping, where there are types to choose
     few_attempts: int = 7  # too few for two lines that each hop twice in vain
     # Where models' orders are open, real loads are seldom met to the noise. The search ends once the misfit is slight,
     # or two attempts in a row have gained little.
