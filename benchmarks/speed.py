@@ -10,6 +10,7 @@ from importlib.resources import files
 from pathlib import Path
 
 import networkx as nx
+import numba
 import numpy as np
 from reporting import markdown, percent, vector_instructions
 from rivals import with_numpy, with_scikit_rf
@@ -29,7 +30,7 @@ from plcdsl.solver.threads import using_cores
 FREQUENCIES = np.geomspace(150e3, 30e6, 200)
 ENDS = "n0_1", "n5_4"
 BATCH = 1000
-MATRIX = 960
+VALUES, PASSES, CHAIN = 1024, 2000, 16  # of the loop that finds the limit; its values stay in the first cache
 
 # Vector operations for one frequency, as `solver` spells them; a fused multiply-add is one.
 ARITHMETIC = {
@@ -116,10 +117,20 @@ def operations(model: Model) -> int:
     return (counts[False] + counts[True] * len(plan.times)) * len(netlist.sweep)
 
 
+@numba.njit(fastmath={"contract"})
+def multiply_add(values: np.ndarray, passes: int) -> None:
+    for _ in range(passes):
+        for index in range(len(values)):
+            value = values[index]
+            for _ in range(CHAIN):
+                value = value * 0.5 + 0.5
+            values[index] = value
+
+
 def limit() -> float:
-    """Multiply-adds in a second, in a product of matrices, which keeps the processor's units all but full."""
-    matrix = np.ones((MATRIX, MATRIX))
-    return MATRIX**3 / min(seconds(lambda: matrix @ matrix) for _ in range(20))
+    """Multiply-adds in a second, in a loop of nothing else. A product of matrices may take narrower vectors."""
+    values = np.ones(VALUES)
+    return VALUES * PASSES * CHAIN / min(seconds(lambda: multiply_add(values, PASSES)) for _ in range(20))
 
 
 def main() -> None:

@@ -19,6 +19,7 @@ from plcdsl.solver.threads import chunks, cores, in_parallel
 WORK_FOR_A_THREAD = 400_000  # words of code times tiles: about a millisecond
 SAMPLES_IN_A_TURN = 4 * LANES  # of a thread, at most, so that a slow core holds up no other
 CODES_IN_A_TURN = 16
+HUGE_PAGE = 2**18  # doubles, or 2 MiB
 KEPT_STORES, KEPT_CODES = 8, 32  # by each solver, for its next calls
 
 # For a sample and some frequencies, the factors on the admittances of elements, by their paths.
@@ -84,7 +85,7 @@ class Solver:
 
     def _solve(self, wanted: Wanted, x: Floats, types: Ints, width: int) -> Floats:
         x, types = np.ascontiguousarray(x, float), np.asarray(types, np.int64)
-        results = np.empty((len(x), width))
+        results = _on_huge_pages(len(x), width)
         if self._factors:
             self._run_corrected(wanted, x, np.broadcast_to(types, (len(x), types.shape[-1])), results, self._factors)
         elif types.ndim == 1:
@@ -170,3 +171,13 @@ def _tiled(tables: Complexes) -> Floats:
     """(tiles, tables, real and imaginary parts, lanes)."""
     padded = np.pad(tables, ((0, 0), (0, -tables.shape[1] % LANES)), "edge").reshape(len(tables), -1, LANES)
     return np.ascontiguousarray(np.stack([padded.real, padded.imag]).transpose(2, 1, 0, 3))
+
+
+def _on_huge_pages(rows: int, width: int) -> Floats:
+    """An empty array. A large one starts on a huge page: faults on small ones cost a third as much as a Jacobian."""
+    size = rows * width
+    if size < 2 * HUGE_PAGE:  # NumPy asks for none
+        return np.empty((rows, width))
+    room = np.empty(size + HUGE_PAGE)
+    start = -(room.ctypes.data // room.itemsize) % HUGE_PAGE
+    return room[start : start + size].reshape(rows, width)
