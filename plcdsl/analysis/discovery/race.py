@@ -70,17 +70,21 @@ class Race:
         The branch then hardly lowers the residual, but the evidence favours it.
         """
         course, chains = self.course, self.course.tuning.chains
-        if not (course.plan.problem.parts_of_open_order and course.is_trusted(rivals[0], top)):
+        has_room = len(rivals[0].findings) < self.most
+        if not (has_room and course.plan.problem.parts_of_open_order and course.is_trusted(rivals[0], top)):
             return rivals
-        for site in Scan(course, rivals[0], top).swollen()[:SWOLLEN_SITES]:
-            scan = Scan(course, rivals[0], top)
-            if len(rivals[0].findings) >= self.most or site not in scan.swollen():
+        scan = Scan(course, rivals[0], top)
+        for site in scan.swollen()[:SWOLLEN_SITES]:
+            if site not in scan.swollen():  # an earlier finding was its cause
                 continue
             entrants = ranked(map(scan.entered, scan.unfoldings(site, self.rng)[:chains]))
             for _ in range(UNFOLDING_HEATS):
                 entrants = self._heat(entrants, top, *rivals)
             if course.unfolds(Finding(site, "loaded"), entrants[0], rivals[0], top):
                 rivals = [*entrants[: chains // 2], *rivals[: chains // 2]]
+                if len(rivals[0].findings) >= self.most:
+                    break
+                scan = Scan(course, rivals[0], top)
         return rivals
 
     def _heat(self, rivals: list[Rival], top: float, *lenders: Rival) -> list[Rival]:
