@@ -5,11 +5,11 @@ from typing import Self
 
 import numpy as np
 
-from plcdsl.core.arrays import Floats, Ints
+from plcdsl.core.arrays import Complexes, Floats, Ints
+from plcdsl.core.curves import OWN, TRANSMISSION, Curves, channel_name
 from plcdsl.inference.belief import Belief
-from plcdsl.inference.correction.curves import Correction
-from plcdsl.network.records import Network
-from plcdsl.problem.corrections import correctable
+from plcdsl.network.records import Network, Pair
+from plcdsl.problem.curves import with_curves
 from plcdsl.solver.solver import Solver
 
 MOST_DRAWS = 1000  # that a band or an interval is taken from
@@ -21,25 +21,34 @@ class Draws:
 
     x: Floats  # (draws, unknowns)
     types: Ints  # (draws, choices)
-    correction: Correction | None = None
+    curves: Curves | None = None
 
     @classmethod
-    def at(cls, x: Floats, types: Ints) -> Self:
-        return cls(x[None], types[None])
+    def at(cls, x: Floats, types: Ints, curves: Curves | None = None) -> Self:
+        return cls(x[None], types[None], curves)
+
+    @classmethod
+    def best_of(cls, belief: Belief) -> Self:
+        return cls.at(belief.best, belief.best_types, belief.best_curves)
 
     @classmethod
     def of(cls, belief: Belief) -> Self:
         """A copy of the belief's draws, or of enough of them: always the same ones, so that tables agree."""
         kept = np.sort(np.random.default_rng(0).permutation(len(belief.x))[:MOST_DRAWS])
-        return cls(belief.x, belief.types, belief.correction)[kept]
+        return cls(belief.x, belief.types, belief.curves)[kept]
 
     def __getitem__(self, kept: Ints) -> Self:
-        return type(self)(self.x[kept], self.types[kept], self.correction and self.correction[kept])
+        return type(self)(self.x[kept], self.types[kept], self.curves and self.curves[kept])
 
-    def correctable(self, network: Network) -> Network:
-        """The network that plans for these draws are compiled from."""
-        return correctable(network, self.correction.elements) if self.correction else network
+    def network(self, declared: Network, frequencies: Floats) -> Network:
+        """The one that plans for these draws are compiled from."""
+        return with_curves(declared, self.curves, frequencies)
 
-    def solver(self, solver: Solver) -> Solver:
-        """One that gives each draw the corrections of its elements."""
-        return solver.corrected(self.correction.factors) if self.correction else solver
+    def transfer(self, solver: Solver) -> Complexes:
+        return solver.transfer(self.x, self.types, self.curves)
+
+    def discrepancy(self, pair: Pair, frequencies: Floats) -> Complexes:
+        """(draws, frequencies): ln of the factor on a transmission, in any scenario."""
+        if self.curves is None:
+            return np.zeros((1, len(frequencies)), complex)
+        return np.asarray(self.curves.at((channel_name(*pair), OWN + TRANSMISSION), frequencies).sum(axis=1))

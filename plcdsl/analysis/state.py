@@ -8,10 +8,12 @@ import numpy as np
 
 from plcdsl.analysis.draws import MOST_DRAWS, Draws
 from plcdsl.core.arrays import Flags, Floats, Ints
+from plcdsl.core.curves import Curves, within
 from plcdsl.core.space import Space
+from plcdsl.core.spelling import prefixed
 from plcdsl.inference.belief import Belief
 from plcdsl.network.records import Netlist, Step
-from plcdsl.problem.assembly import build_problem
+from plcdsl.problem.assembly import build_problem, free_problem
 from plcdsl.problem.problem import Problem
 from plcdsl.results.records import Truth
 
@@ -24,7 +26,6 @@ class Fit:
     belief: Belief
     truth: Truth | None
     tolerance_db: float
-    recalled: tuple[str, ...] = ()  # the measurements behind a stored posterior, which this netlist may lack
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +37,7 @@ class State:
     fit: Fit | None = None  # the last one
     search: Fit | None = None  # the last `search` step
     seed: int = 0
+    nominal_curves: Curves | None = None  # of the loads, from the fit that gave the nominal values
 
     @property
     def space(self) -> Space:
@@ -65,10 +67,33 @@ class State:
         truths = {self.truths.get(name) for name in measurements}
         return truths.pop() if len(truths) == 1 else None
 
-    def problem(self, measurements: Sequence[str], derivatives: bool = True) -> Problem:
+    @property
+    def best(self) -> Draws:
+        """The last fit's best point, else the nominal one."""
+        return Draws.best_of(self.fit.belief) if self.fit else self.nominal
+
+    @property
+    def nominal(self) -> Draws:
+        return Draws.at(self.space.nominal, self.types, self.nominal_curves)
+
+    def problem(self, measurements: Sequence[str], derivatives: bool = True, curves: Curves | None = None) -> Problem:
         """With the pruned unknowns held. The types are left open."""
         chosen = [self.netlist.measurements[name] for name in measurements]
-        return build_problem(self.netlist, chosen, derivatives).holding(self.held, self.latest)
+        return build_problem(self.netlist, chosen, derivatives, curves).holding(self.held, self.latest)
+
+    def free_problem(self, measurements: Sequence[str], discrepancy: bool = False) -> Problem:
+        """The same, with curves among its unknowns."""
+        chosen = [self.netlist.measurements[name] for name in measurements]
+        return free_problem(self.netlist, chosen, discrepancy).holding(self.held, self.latest)
+
+    def notes_on_band(self, frequencies: Floats, noun: str) -> tuple[str, ...]:
+        """On those of a step's frequencies that the last fit had no data at."""
+        band = self.fit.belief.band_hz if self.fit else None
+        if band is None or not (outside := int(np.sum(~within(np.array(band), frequencies)))):
+            return ()
+        count, ends = len(frequencies), " to ".join(prefixed(end, "Hz") for end in band)
+        some = f"All {count:,} {noun} lie" if outside == count else f"{outside:,} of the {count:,} {noun} lie"
+        return (f"{some} outside the measured band, {ends}. There the fit is carried on, and an appliance is unknown.",)
 
     def draws(self) -> Draws:
         """For predictions: the last posterior with its held unknowns drawn from their priors, else the prior.

@@ -83,9 +83,9 @@ def switch(choice: int) -> Expr:
     return Expr("switch", payload=choice)
 
 
-def correction(path: str) -> Expr:
-    """A factor over frequency on an element's admittances. It is 1 unless the solver is given another."""
-    return Expr("correction", payload=path)
+def curve(name: str) -> Expr:
+    """A function of frequency that the solver is given with each sample. It is 0 where it is given none."""
+    return Expr("curve", payload=name)
 
 
 def table(lookup: Callable[[Floats], Complexes]) -> Expr:

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Literal
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from scipy.special import ndtri
 
 from plcdsl.core.arrays import Flags, Floats, Ints
@@ -102,7 +102,16 @@ class Space:
         return np.array([choice.nominal for choice in self.choices], np.int64)
 
     def with_role(self, role: Role) -> Flags:
-        return np.array([unknown.role == role for unknown in self.unknowns], bool)
+        return np.asarray(self._roles == role)
+
+    @cached_property
+    def smooth(self) -> Flags:
+        return np.array([unknown.smooth for unknown in self.unknowns], bool)
+
+    def others(self, types: Ints, choice: int) -> list[Ints]:
+        """The types with each other option of this choice."""
+        options = (option for option in range(len(self.choices[choice].types)) if option != types[choice])
+        return [np.where(np.arange(len(types)) == choice, option, types) for option in options]
 
     @property
     def typed(self) -> Flags:
@@ -159,6 +168,10 @@ class Space:
         for column, unknown in enumerate(self.unknowns):
             quantiles[..., column] = unknown.prior.quantile(x[..., column])
         return inside(quantiles)
+
+    @cached_property
+    def _roles(self) -> NDArray[np.str_]:
+        return np.array([unknown.role for unknown in self.unknowns], str)
 
     @cached_property
     def _unknowns_guards(self) -> list[Ints]:

@@ -7,7 +7,7 @@ from typing import TypeAlias
 import numpy as np
 
 from plcdsl.core.arrays import Flags, Floats, Ints
-from plcdsl.inference.correction.curves import Correction
+from plcdsl.core.curves import Curves
 from plcdsl.problem.problem import Problem
 
 # Told what a method is doing, and what fraction of that is done.
@@ -34,7 +34,9 @@ class Belief:
     diagnostics: Mapping[str, float | int | str | bool] = field(default_factory=dict)
     # By name, one row for each iteration. A second axis, if there is one, runs over the space's unknowns.
     history: Mapping[str, Floats] = field(default_factory=dict)
-    correction: Correction | None = None  # of each draw, if the fit leaves more than noise
+    curves: Curves | None = None  # of each draw: those of free loads and couplers, and any discrepancy
+    best_curves: Curves | None = None  # which have no discrepancy
+    band_hz: tuple[float, float] | None = None  # that the data span, if that is known
     fixed: tuple[int, ...] = ()  # the choices that the method gave one option, so that their shares are no probability
     too_narrow: tuple[int, ...] = ()  # the unknowns whose draws are known to spread less than the posterior
 
@@ -50,4 +52,5 @@ def completed(
     all_types[:, problem.choices] = types[..., problem.choices]
     x = np.where(problem.held, problem.anchor, np.where(problem.free(all_types), x, fresh))
     best = np.where(problem.held, problem.anchor, np.where(problem.free(best_types), best, problem.space.nominal))
-    return Belief(x, all_types, best, best_types, problem.held)
+    band_hz = float(problem.data.frequency.min()), float(problem.data.frequency.max())
+    return Belief(x, all_types, best, best_types, problem.held, band_hz=band_hz)

@@ -10,6 +10,7 @@ from plcdsl.core.arrays import Floats, Ints
 from plcdsl.core.decibels import DB_PER_NEPER, decibels
 from plcdsl.core.priors import slopes_in_z
 from plcdsl.inference.linearisation import values
+from plcdsl.problem.data import Data
 from plcdsl.problem.likelihood import FLOOR, SIGMA
 from plcdsl.problem.problem import Problem
 
@@ -17,6 +18,17 @@ FARTHEST, FARTHEST_GUESS = 5.0, 3.0  # in z
 STEP = 1e-3  # in z, for the curvature
 TOLERANCE = 1e-6  # of the log-likelihood: a hundredth of a nat in ten thousand data
 LOWEST = 0.1  # the share of the readings among which a floor would show first
+
+
+def roughness(data: Data, residuals: Floats) -> Floats:
+    """Second differences along each curve, scaled so that noise keeps its size. Smooth misfit leaves little in them."""
+    rough = residuals.copy()
+    for rows in data.by_series.values():
+        if len(rows) > 2:
+            rough[rows] = np.diff(residuals[rows], 2)[
+                np.clip(np.arange(-1, len(rows) - 1), 0, len(rows) - 3)
+            ] / np.sqrt(6)
+    return rough
 
 
 class NoiseLevels:

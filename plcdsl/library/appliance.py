@@ -1,8 +1,8 @@
-"""`appliance`: any passive load behind a cord.
+"""`appliance`: any passive load behind a cord. This circuit describes it where there are no data; see `free_load`.
 
-Between the live conductors lies a Foster form: R, L and C in series with some parallel resonators. Each of those has a
-switch, so that the data decide the order. An earthed one also has a path from each live conductor to the reference,
-and a supply may have its neutral bonded to that.
+Between the live conductors lies a Foster form: R, L and C in series with some parallel resonators, each of which has a
+switch. An earthed one also has a path from each live conductor to the reference, and a supply may have its neutral
+bonded to that.
 """
 
 import math
@@ -13,7 +13,8 @@ import numpy as np
 
 from plcdsl.core.expressions import ONE, ZERO, Expr, S, arms, decay, invert, select
 from plcdsl.core.priors import Piecewise, lognormal
-from plcdsl.library.equivalent import Branch, Equivalent
+from plcdsl.library.equivalent import Branch, Equivalent, Free
+from plcdsl.library.free_load import REFERENCE_OHMS
 from plcdsl.library.lines import EPSILON_0, MU_0, PER_S, causal_slowness
 from plcdsl.library.lumped import across
 from plcdsl.library.signature import Arguments, Model, Parameter, Site, Switch
@@ -68,14 +69,30 @@ def _appliance(arguments: Arguments, site: Site) -> Equivalent:
     between = invert(values["R"] + S * values["L"] + PER_S / values["C"] + tanks)
     body = dict.fromkeys(combinations(range(live), 2), between)
     mesh = _behind_cord(body, live, values)
-    if site.has_earth and values["earthed"].value != 0:
+    earthed = site.has_earth and values["earthed"].value != 0
+    if earthed:
         shares = np.linspace(0.5, -0.5, live).tolist()
         paths = {(wire, live): _path_to_earth(values, share) for wire, share in enumerate(shares)}
         if values["bonded"].value != 0:
             paths[live - 1, live] += select(values["bonded"], invert(values["R_bond"] + S * values["L_bond"]), ZERO)
-        earthed = _behind_cord(body | paths, live + 1, values)
-        mesh = {pair: select(values["earthed"], y, mesh.get(pair, ZERO)) for pair, y in earthed.items()}
-    return Equivalent(tuple(Branch(y, across(site.conductors, *pair)) for pair, y in mesh.items() if y.value != 0))
+        with_earth = _behind_cord(body | paths, live + 1, values)
+        mesh = {pair: select(values["earthed"], y, mesh.get(pair, ZERO)) for pair, y in with_earth.items()}
+    branches = tuple(Branch(y, across(site.conductors, *pair)) for pair, y in mesh.items() if y.value != 0)
+    return Equivalent(branches, free=_free(values, live + earthed, earthed))
+
+
+def _cord(values: Values) -> tuple[Expr, Expr]:
+    """exp(−2γl) and the characteristic admittance."""
+    slowness = causal_slowness(ONE * CORD_PERMITTIVITY, values["cord_loss_tangent"])
+    admittance = slowness / (values["cord_impedance"] * math.sqrt(MU_0 * EPSILON_0 * CORD_PERMITTIVITY))
+    return decay(S * slowness * (2 * values["cord"])), admittance
+
+
+def _free(values: Values, wires: int, earthed: bool) -> Free:
+    """Reflections are taken against a real impedance, since only then does |Γ| ≤ 1 mean that the load is passive."""
+    if values["cord"].value == 0:
+        return Free(wires, earthed, ONE, ONE / REFERENCE_OHMS)
+    return Free(wires, earthed, _cord(values)[0], invert(values["cord_impedance"]))
 
 
 def _path_to_earth(values: Values, share: float) -> Expr:
@@ -100,9 +117,8 @@ def _behind_cord(body: Mesh, wires: int, values: Values) -> Mesh:
     """
     if values["cord"].value == 0:
         return body
-    slowness = causal_slowness(ONE * CORD_PERMITTIVITY, values["cord_loss_tangent"])
-    admittance = slowness / (values["cord_impedance"] * math.sqrt(MU_0 * EPSILON_0 * CORD_PERMITTIVITY))
-    t, _ = arms(decay(S * slowness * (2 * values["cord"])), ONE)
+    round_trip, admittance = _cord(values)
+    t, _ = arms(round_trip, ONE)
     in_each_wire, mesh = 0.5 * t / admittance, dict(body)
     for wire in range(wires):
         star = {other: (min(wire, other), max(wire, other)) for other in range(wires) if other != wire}
@@ -115,5 +131,5 @@ def _behind_cord(body: Mesh, wires: int, values: Values) -> Mesh:
 
 
 APPLIANCE = Model(
-    "load", "appliance", "Any passive load behind a cord; the data decide its order", PARAMETERS, _appliance
+    "load", "appliance", "Any passive load behind a cord; a fit finds free curves in its place", PARAMETERS, _appliance
 )

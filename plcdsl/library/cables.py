@@ -6,7 +6,21 @@ from dataclasses import replace
 from functools import lru_cache, partial
 
 from plcdsl.core.errors import refuse
-from plcdsl.core.expressions import FREQUENCY, Expr, Operand, S, constant, exp, invert, less, ln, select, sqrt, walk
+from plcdsl.core.expressions import (
+    FREQUENCY,
+    ONE,
+    Expr,
+    Operand,
+    S,
+    constant,
+    exp,
+    invert,
+    less,
+    ln,
+    select,
+    sqrt,
+    walk,
+)
 from plcdsl.library.close_wires import close_wires
 from plcdsl.library.equivalent import Equivalent
 from plcdsl.library.field import Layout, polygon, row
@@ -48,6 +62,11 @@ DEPARTURES = (
     Parameter("loss_scale", "", "factor on the insulation's loss angle", 1.0, high=2),
 )
 REAL_WIRES = (*WIRES, replace(LOSS_TANGENT, default=None), CONDUCTIVITY, LOSS_SLOPE, *DEPARTURES)
+# Insulation and air lie unevenly among the wires, and the modes meet different shares of them.
+MODES = (
+    Parameter("mode_impedance_ratio", "", "factor on the impedance of its second kind of modes", 1.0, positive=True),
+    Parameter("mode_speed_ratio", "", "factor on their speed", 1.0, positive=True),
+)
 UNSHARED = {parameter.name for parameter in (LENGTH, *DEPARTURES)}
 
 
@@ -152,7 +171,16 @@ def _thin_wire(arguments: Arguments, wires: int) -> Section:
 
 
 def _real(layout: Callable[[int], Layout], arguments: Arguments, wires: int) -> Section:
-    return close_wires(layout(wires), *_geometry(arguments), arguments["conductivity"][0], _slowness(arguments))
+    first, *others = close_wires(
+        layout(wires), *_geometry(arguments), arguments["conductivity"][0], _slowness(arguments)
+    )
+    impedance, speed = (arguments.get(parameter.name, (ONE,))[0] for parameter in MODES)
+    return section_of(first, *(scaled(modes, invert(speed), impedance / speed) for modes in others))
+
+
+def _with_modes(fewest_wires: int) -> tuple[Parameter, ...]:
+    """For a layout that has two kinds of modes from so many wires on."""
+    return *REAL_WIRES, *(replace(parameter, fewest_wires=fewest_wires) for parameter in MODES)
 
 
 def _earth_in_the_middle(flat: Model) -> Model:
@@ -198,7 +226,7 @@ def _rlgc(arguments: Arguments, wires: int) -> Section:
     return _pair("rlgc", wires, S * slowness, capacitance / slowness)
 
 
-_FLAT = _cable("flat", "Equal wires packed in a row", REAL_WIRES, partial(_real, row), _wires_apart)
+_FLAT = _cable("flat", "Equal wires packed in a row", _with_modes(3), partial(_real, row), _wires_apart)
 CABLES = (
     _cable(
         "thin_wire",
@@ -207,7 +235,7 @@ CABLES = (
         _thin_wire,
         _wires_apart,
     ),
-    _cable("round", "Equal wires packed on a regular polygon", REAL_WIRES, partial(_real, polygon), _wires_apart),
+    _cable("round", "Equal wires packed on a regular polygon", _with_modes(4), partial(_real, polygon), _wires_apart),
     _FLAT,
     _earth_in_the_middle(_FLAT),
     _cable(

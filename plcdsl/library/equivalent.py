@@ -29,6 +29,26 @@ class Tap:
 
 
 @dataclass(frozen=True, slots=True)
+class Slope:
+    """The nodal matrix changes with the curve by `factor` · U `matrix` Uᵀ, where the columns of U are the model's `waves`."""
+
+    curve: Expr
+    factor: Expr
+    matrix: tuple[Weights, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Free:
+    """Marks a load whose circuit a fit replaces with free curves, behind the same cord."""
+
+    wires: int  # that it is joined to: its first so many terminals
+    earthed: bool  # the last of them is an earth
+    round_trip: Expr  # the factor that a wave takes along its cord and back
+    admittance: Expr  # the characteristic one of the cord, against which its reflections are taken
+    name: str = ""  # which tells it from all other loads, in any scenario
+
+
+@dataclass(frozen=True, slots=True)
 class Equivalent:
     """A model's equivalent circuit. Exact opens are left out, and exact shorts are ties.
 
@@ -41,3 +61,7 @@ class Equivalent:
     resistance: Expr | None = None  # of a `resistor` port, the only kind that has S-parameters
     length: Expr | None = None  # of a cable
     is_causal: bool = False  # of a cable whose permittivity falls with frequency, as its loss demands
+    free: Free | None = None
+    # Of a load that is made of curves: the derivatives in these, which are far shorter than the chain rule's.
+    waves: tuple[tuple[Tap, ...], ...] = ()
+    slopes: tuple[Slope, ...] = ()

@@ -36,6 +36,7 @@ class Parameter:
     spectral: bool = False  # may depend on `s`, `f` and `t`; if it is in ohms, it may be complex
     each: Literal["live", "pair"] | None = None  # takes a list; a single value is repeated
     guard: str | None = None  # an earlier argument, such as a switch: while that is 0, this one has no part to play
+    fewest_wires: int = 0  # nor has it on a cable with fewer conductors
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from plcdsl.core.arrays import Floats, Ints
@@ -14,12 +14,19 @@ from plcdsl.syntax import tree
 from plcdsl.syntax.layout import comments_in
 
 
-def calibrated_source(netlist: Netlist, x: Floats, types: Ints, directory: Path, verdict: str | None = None) -> str:
+def calibrated_source(
+    netlist: Netlist,
+    x: Floats,
+    types: Ints,
+    directory: Path,
+    verdict: str | None = None,
+    circuits: Collection[str] = (),
+) -> str:
     """The declarations, as text that is to lie in `directory`. Without steps, another netlist can include it.
 
     A value goes where its prior stands. If that place serves other unknowns too or lies in another file, the value
-    goes in a `nominal` statement. Unknowns of the types that were not fitted keep their nominal values.
-    The last line names the posterior that lies beside it.
+    goes in a `nominal` statement. Unknowns of the types that were not fitted keep their nominal values, and so
+    do those of the `circuits` that curves have replaced. The last line names the posterior beside it, which has those curves.
     """
     origins, space = netlist.origins, netlist.space
     assert origins is not None
@@ -29,6 +36,7 @@ def calibrated_source(netlist: Netlist, x: Floats, types: Ints, directory: Path,
     distances = set(_distances(origins.file.statements))
     for column, active in enumerate(space.active(types)):
         unknown, value, unit = space.unknowns[column], origins.values[column], origins.units[column]
+        active &= unknown.name not in circuits or x[column] != unknown.nominal
         low, high = unknown.prior.support
         number = min(max(float(x[column]), low), high) if active else unknown.nominal
         if value and active and "#" not in value.written:

@@ -13,6 +13,7 @@ from plcdsl.core.decibels import DB_PER_NEPER, FLOOR_DB
 from plcdsl.plan.changes import Changes
 from plcdsl.plan.elimination import Solution
 from plcdsl.plan.reduction import Reduction, Response, Solved
+from plcdsl.plan.stamps import Signal
 from plcdsl.plan.tape import ONE, ZERO
 
 Terms = dict[int, list[tuple[int, int]]]  # by column: a sum of products, each of a model's slope and its effect
@@ -24,6 +25,7 @@ class Adjoint:
         self._reduction, self._tape = reduction, reduction.lower.tape
         self._changes = Changes(reduction.coordinates, reduction.lower)
         self._of_network = [change for each in reduction.stamps.items() for change in self._changes.of_element(*each)]
+        self._of_curves = [load for element in reduction.stamps for load in self._changes.of_curves(element)]
 
     def differentiate(self, solved: Solved) -> Iterator[tuple[Response, dict[int, Product]]]:
         """For each response and column, two values whose product is the derivative of the logarithm, in dB."""
@@ -35,14 +37,13 @@ class Adjoint:
             """With 1 in a border variable, the solution is −V or −W."""
             return Solution(tape, substitutions, {border: ONE})
 
-        @cache
-        def lefts(output: int) -> list[list[int]]:
-            return [list(map(solution(output), change.left)) for change in varied]
+        def read(border: int, signals: list[Signal]) -> list[int]:
+            voltage = solution(border)
+            return [tape.sum((), [(gain, voltage(v)) for gain, v in signal]) for signal in signals]
 
-        @cache
-        def rights(source: int) -> list[list[int]]:
-            driven = solution(source)
-            return [[tape.sum((), [(y, driven(v)) for y, v in row]) for row in change.right] for change in varied]
+        lefts = cache(lambda output: [read(output, change.left) for change in varied])
+        rights = cache(lambda source: [read(source, change.right) for change in varied])
+        waves = cache(lambda border: [read(border, load.waves) for load in self._of_curves])
 
         for response in dict.fromkeys(chain(*solved.responses.values())):
             output, source = response.output, response.source
@@ -51,6 +52,11 @@ class Adjoint:
                 effect = tape.sum((), zip(left, right, strict=True))
                 for column, slope in change.weights.items():
                     terms[column].append((slope, effect))
+            for load, left, right in zip(self._of_curves, waves(output), waves(source), strict=True):
+                for weights, entries in load.changes:
+                    effect = tape.sum((), [(left[i], tape.scale(factor, right[k])) for factor, i, k in entries])
+                    for column, slope in weights.items():
+                        terms[column].append((slope, effect))
             for near, far in ((output, source), (source, output)):
                 for gain, voltage in self._reduction.signals[near]:
                     for column, slope in self._changes.tangents(gain).items():

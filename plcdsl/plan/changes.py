@@ -5,29 +5,39 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from plcdsl.core.expressions import Expr, walk
-from plcdsl.library.equivalent import Branch, Equivalent
+from plcdsl.library.equivalent import Branch, Equivalent, Slope
 from plcdsl.network.records import Element
 from plcdsl.plan.coordinates import Combination, Coordinates
 from plcdsl.plan.lowering import Lowering
-from plcdsl.plan.stamps import Stamp, pattern, stamp
+from plcdsl.plan.stamps import Signal, Stamp, pattern, signal, stamp
 from plcdsl.plan.tangents import Tangents
 from plcdsl.plan.tape import ONE, Op, Tape
 
 
 @dataclass(frozen=True)
 class Change:
-    """A change of the matrix. It acts through Σ (leftᵀW) · Σ y (vᵀV), where a row of `right` lists the (y, v)."""
+    """A change of the matrix. It acts through Σ (left of W) · (right of V)."""
 
     weights: dict[int, int]  # by column, or by bottleneck
-    left: list[Combination]
-    right: list[list[tuple[int, Combination]]]
+    left: list[Signal]
+    right: list[Signal]
+
+
+@dataclass(frozen=True)
+class WaveChanges:
+    """The changes of a load that is made of curves. Each acts through Σ factor · (wave i of W) · (wave k of V)."""
+
+    waves: list[Signal]
+    changes: list[tuple[dict[int, int], list[tuple[float, int, int]]]]  # the weights by column, and each (factor, i, k)
 
 
 class Changes:
     def __init__(self, coordinates: Coordinates, lower: Lowering) -> None:
         self._coordinates, self._lower = coordinates, lower
-        self.tangents = Tangents(lower.tape)
+        self.tangents, self._of_unknowns = Tangents(lower.tape), Tangents(lower.tape, curves=False)
         # Values through which several unknowns act, as negative columns, with their slopes by column.
         self.bottlenecks: dict[int, dict[int, int]] = {}
         self._mirrored: dict[Expr, Expr] = {}
@@ -36,9 +46,26 @@ class Changes:
         if element.kind == "cable":
             lattice = replace(element, models=tuple(map(self._lattice, element.models)))
             return self.of_stamp(stamp(lattice, self._coordinates, self._lower))
-        values = _bottlenecks(self._lower.tape, own.voltages)
+        tape = self._lower.tape
+        if any(model.slopes for model in element.models):  # which serve for its curves
+            return _changes(own, self._of_unknowns)
+        values = _bottlenecks(tape, own.voltages)
         self.bottlenecks |= {~value: self.tangents(value) for value in values}
-        return _changes(own, _TangentsFrom(self._lower.tape, values))
+        return _changes(own, _TangentsFrom(tape, values))
+
+    def of_curves(self, element: Element) -> Iterator[WaveChanges]:
+        for case in element.cases:
+            if (model := element.models[case.model]).slopes:
+                waves = [signal(element, case, taps, self._coordinates, self._lower) for taps in model.waves]
+                changes = [
+                    (self._weights(slope), [(x, *at) for at, x in np.ndenumerate(slope.matrix) if x])
+                    for slope in model.slopes
+                ]
+                yield WaveChanges(waves, changes)
+
+    def _weights(self, slope: Slope) -> dict[int, int]:
+        tape, factor = self._lower.tape, self._lower(slope.factor)
+        return {column: tape.multiply(factor, part) for column, part in self.tangents(self._lower(slope.curve)).items()}
 
     def of_stamp(self, own: Stamp) -> Iterator[Change]:
         return _changes(own, self.tangents)
@@ -110,10 +137,10 @@ def _changes(own: Stamp, tangents: Tangents) -> Iterator[Change]:
 def _change(weights: dict[int, int], parts: list[tuple[int, list[Combination]]]) -> Change:
     """Σ y v vᵀ goes by rows where that is shorter, and else by branches."""
     branches = [(y, voltage) for y, voltages in parts for voltage in voltages]
-    rows: dict[int, list[tuple[int, Combination]]] = defaultdict(list)
+    rows: dict[int, Signal] = defaultdict(list)
     for y, voltages in parts:
         for variable, row in pattern(voltages).items():
             rows[variable].append((y, row))
     if len(rows) <= len(branches):
-        return Change(weights, [{variable: 1.0} for variable in rows], list(rows.values()))
-    return Change(weights, [voltage for _, voltage in branches], [[branch] for branch in branches])
+        return Change(weights, [[(ONE, {variable: 1.0})] for variable in rows], list(rows.values()))
+    return Change(weights, [[(ONE, voltage)] for _, voltage in branches], [[branch] for branch in branches])

@@ -33,11 +33,12 @@ def compile_plan(network: Network, query: Query, derivatives: bool = False) -> P
     choices = sorted({literals[0] for op, _, literals in tape.instructions if op == Op.CHOOSE})
     slopes = None
     if derivatives:  # last on the tape, so that a call for values need not read them
-        slopes, adjoint = np.empty((len(columns), len(values), 3), np.int64), Adjoint(reduction)
+        varied = [*columns, *(column + part for column in tape.curves.values() for part in range(2))]
+        slopes, adjoint = np.empty((len(varied), len(values), 3), np.int64), Adjoint(reduction)
         by_response = dict(each for equations in solved for each in adjoint.differentiate(equations))
         turned = cache(lambda weight: tape.multiply(turn, weight))
         for index, response in enumerate(responses):
-            products = (by_response[response].get(column, (ZERO, ZERO)) for column in columns)
+            products = (by_response[response].get(column, (ZERO, ZERO)) for column in varied)
             slopes[:, index] = np.reshape([(value, weight, turned(weight)) for value, weight in products], (-1, 3))
     return Plan(
         program=tape.finish(),
@@ -51,5 +52,5 @@ def compile_plan(network: Network, query: Query, derivatives: bool = False) -> P
         magnitude=np.array(magnitude),
         phase=np.array(phase),
         derivatives=slopes,
-        corrections=lower.corrections,
+        curves=lower.curves,
     )

@@ -6,12 +6,12 @@ import numpy as np
 
 from plcdsl.core.arrays import Complexes, Floats
 from plcdsl.core.expressions import Expr, walk
-from plcdsl.plan.tape import ONE, ZERO, Op, Tape
+from plcdsl.plan.tape import FIRST_CURVE, ONE, ZERO, Op, Tape
 
 HUGE = 1e60  # stands for an infinite constant, as it does for 1/0 on the tape
 MOST_MULTIPLIED = 64  # whole powers up to this one are products, which are exact for a base of 0
 
-SPECTRAL = "frequency", "table", "correction"  # the leaves that vary with frequency
+SPECTRAL = "frequency", "table", "curve"  # the leaves that vary with frequency
 DIRECT = {
     "sqrt": Op.SQRT,
     "exp": Op.EXP,
@@ -29,7 +29,7 @@ class Lowering:
         self.tape = tape
         self.frequencies = frequencies
         self.tables: list[Complexes] = [frequencies.astype(np.complex128)]
-        self.corrections: dict[str, int] = {}  # the row of the tables for each corrected element
+        self.curves: dict[str, int] = {}  # the row of the tables for each
         self._values: dict[Expr, int] = {}
         self._spectral: set[Expr] = set()
 
@@ -49,11 +49,13 @@ class Lowering:
                 return self.tape.emit(Op.UNKNOWN, (), (node.payload,))
             case "switch":
                 return self.tape.choose(node.payload, (ZERO, ONE))
-            case "correction":
-                if node.payload not in self.corrections:
-                    self.corrections[node.payload] = len(self.tables)
-                    self.tables.append(np.ones(len(self.frequencies), np.complex128))
-                return self.tape.emit(Op.TABLE, (), (self.corrections[node.payload],))
+            case "curve":
+                if node.payload not in self.curves:
+                    self.curves[node.payload] = len(self.tables)
+                    self.tables.append(np.zeros(len(self.frequencies), np.complex128))
+                value = self.tape.emit(Op.TABLE, (), (self.curves[node.payload],))
+                self.tape.curves.setdefault(value, FIRST_CURVE + 2 * len(self.tape.curves))
+                return value
             case "time":
                 return self.tape.emit(Op.TIME)
             case "frequency":

@@ -25,8 +25,10 @@ class Plan:
     imaginary: Ints
     magnitude: Ints  # in decibels
     phase: Ints  # in decibels too, at 8.686 to the radian
-    derivatives: Ints | None  # (columns, responses, 3): a value, and its weights for magnitude and for phase
-    corrections: Mapping[str, int]  # the row of `tables` that holds the factor on each corrected element
+    # (columns, responses, 3): a value, and its weights for magnitude and for phase. The unknowns' columns are followed
+    # by two for each curve: its real and its imaginary part, at the response's own frequency.
+    derivatives: Ints | None
+    curves: Mapping[str, int]  # the row of `tables` that holds each
 
     @property
     def frequencies(self) -> Floats:

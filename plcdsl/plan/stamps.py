@@ -1,13 +1,13 @@
 """An element's branches and taps, as tape values and combinations of the nodal variables."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from plcdsl.core.space import Guard
-from plcdsl.library.equivalent import Weights
+from plcdsl.library.equivalent import Tap, Weights
 from plcdsl.library.lumped import across
-from plcdsl.network.records import Element, Terminal
+from plcdsl.network.records import Case, Element, Terminal
 from plcdsl.plan.coordinates import Combination, Coordinates, Weighted, snap
 from plcdsl.plan.lowering import Lowering
 from plcdsl.plan.tape import ZERO, Op, Tape
@@ -55,11 +55,20 @@ def stamp(element: Element, coordinates: Coordinates, lower: Lowering) -> Stamp:
             voltages[admittance].append(voltage)
     signals: list[Signal] = [[] for _ in element.models[0].signals]
     for case in element.cases:
-        for signal, taps in zip(signals, element.models[case.model].signals, strict=True):
-            for tap in taps:
-                gain = _chosen(tape, element.choices, {case.guards: lower(tap.gain)})
-                signal.append((gain, coordinates.voltage(_weighted(case.terminals, tap.weights))))
+        for own, taps in zip(signals, element.models[case.model].signals, strict=True):
+            own += signal(element, case, taps, coordinates, lower)
     return Stamp(voltages, signals)
+
+
+def signal(element: Element, case: Case, taps: Iterable[Tap], coordinates: Coordinates, lower: Lowering) -> Signal:
+    """It is 0 unless the case holds."""
+    return [
+        (
+            _chosen(lower.tape, element.choices, {case.guards: lower(tap.gain)}),
+            coordinates.voltage(_weighted(case.terminals, tap.weights)),
+        )
+        for tap in taps
+    ]
 
 
 def _weighted(terminals: tuple[Terminal, ...], weights: Weights) -> Weighted:

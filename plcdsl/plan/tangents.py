@@ -6,8 +6,9 @@ FLAT = (Op.CONSTANT, Op.TABLE, Op.TIME, Op.FLOOR, Op.LESS)
 
 
 class Tangents:
-    def __init__(self, tape: Tape) -> None:
-        self.tape = tape
+    def __init__(self, tape: Tape, curves: bool = True) -> None:
+        """Without `curves`, those count as known."""
+        self.tape, self._curves = tape, tape.curves if curves else {}
         self._known: dict[int, dict[int, int]] = {}
 
     def __call__(self, root: int) -> dict[int, int]:
@@ -27,6 +28,8 @@ class Tangents:
 
     def _differentiate(self, value: int) -> dict[int, int]:
         op, operands, literals = self.tape.instructions[value]
+        if (column := self._curves.get(value)) is not None:
+            return {column: ONE, column + 1: self.tape.constant(1j)}
         if op in FLAT:
             return {}
         if op == Op.UNKNOWN:

@@ -40,6 +40,7 @@ class Op(IntEnum):
 
 ZERO, ONE = 0, 1  # the first two values of every tape
 NEARLY_ZERO = 1e-60
+FIRST_CURVE = 2**30  # the columns of curves lie beyond those of all unknowns
 
 Instruction = tuple[Op, tuple[int, ...], tuple[int, ...]]
 
@@ -64,6 +65,7 @@ class Tape:
         self._values: dict[Instruction, int] = {}
         self._literals: dict[float, int] = {}
         self.expansions: dict[int, list[tuple[float, int]]] = {}  # values that the nodal matrix takes as sums
+        self.curves: dict[int, int] = {}  # for each that is a curve, the column of its real part; the imaginary is next
         self._constants: dict[complex, int] = {}
         self._multiples: dict[int, tuple[float, int]] = {}  # values that are a real number times another
         self.constant(0)  # this also makes the first two numbers 0 and 1

@@ -2,20 +2,23 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from plcdsl.core.arrays import Floats, Ints
+from plcdsl.core.curves import Curves
 from plcdsl.core.decibels import DB_PER_NEPER
 from plcdsl.core.expressions import Expr
 from plcdsl.network.records import REFLECTIONS, Measurement, Netlist, Network, Readings, Synthetic
 from plcdsl.plan.compiler import compile_plan
 from plcdsl.plan.query import Channel, Query
 from plcdsl.problem.channels import channel
+from plcdsl.problem.curves import read_through, with_curves
 from plcdsl.problem.data import Data, Series, heights
+from plcdsl.problem.free_curves import free_curves
 from plcdsl.problem.likelihood import Likelihood
 from plcdsl.problem.observation import Observation
 from plcdsl.problem.problem import Problem
@@ -24,6 +27,7 @@ from plcdsl.problem.structure import structure_of
 from plcdsl.solver.solver import Solver
 
 Member = tuple[Measurement, Readings]
+Names = frozenset[str]
 
 
 class Group(NamedTuple):
@@ -35,8 +39,13 @@ class Group(NamedTuple):
     band: tuple[float, ...] | None  # of signal-to-noise ratios alone, as in their `Levels`
 
 
-def build_problem(netlist: Netlist, measurements: Sequence[Measurement], derivatives: bool = True) -> Problem:
-    """Synthetic measurements must have been drawn. Without `derivatives` there is no Jacobian, and it is quicker."""
+def build_problem(
+    netlist: Netlist, measurements: Sequence[Measurement], derivatives: bool = True, curves: Curves | None = None
+) -> Problem:
+    """Synthetic measurements must have been drawn. Without `derivatives` there is no Jacobian, and it is quicker.
+
+    The networks and the channels have a place for each of the `curves`.
+    """
     groups: dict[Group, list[Member]] = defaultdict(list)
     for measurement, data in _each_once(measurements):
         slots = len(netlist.networks[measurement.scenario].times)
@@ -47,8 +56,13 @@ def build_problem(netlist: Netlist, measurements: Sequence[Measurement], derivat
             group = Group(measurement.scenario, grid.tobytes(), phase, is_complex, averaged, band)
             groups[group].append((measurement, readings))
     catalogue = Catalogue({}, {})
+    networks = {
+        scenario: with_curves(netlist.networks[scenario], curves, _frequencies(groups))
+        for scenario in dict.fromkeys(measurement.scenario for measurement in measurements)
+    }
+    names = frozenset(curves.names if curves else ())
     observed = [
-        _observe(netlist.networks[group.scenario], group, members, catalogue, derivatives)
+        _observe(networks[group.scenario], group, members, catalogue, derivatives, names)
         for group, members in groups.items()
     ]
     space, figures = netlist.space, np.array(list(catalogue.levels), float)
@@ -59,9 +73,21 @@ def build_problem(netlist: Netlist, measurements: Sequence[Measurement], derivat
             Data.joined([data for _, data in observed]), figures[..., 0].astype(int), figures[..., 1]
         ),
         series=tuple(catalogue.series),
-        structure=structure_of(netlist, measurements),
+        structure=structure_of(replace(netlist, networks=networks), measurements),
         held=np.zeros(len(space.unknowns), bool),
         anchor=space.nominal,
+    )
+
+
+def free_problem(netlist: Netlist, measurements: Sequence[Measurement], discrepancy: bool = False) -> Problem:
+    """With curves among its unknowns, if it has any."""
+    free = free_curves(netlist, measurements, discrepancy)
+    return replace(build_problem(netlist, measurements, curves=free and free.zeros), free_curves=free)
+
+
+def _frequencies(groups: Iterable[Group]) -> Floats:
+    return np.concatenate(
+        [np.array(group.band) if group.band else np.frombuffer(group.frequencies) for group in groups]
     )
 
 
@@ -82,14 +108,18 @@ def _each_once(measurements: Sequence[Measurement]) -> Iterator[tuple[Measuremen
 
 
 def _observe(
-    network: Network, group: Group, members: list[Member], catalogue: "Catalogue", derivatives: bool
+    network: Network, group: Group, members: list[Member], catalogue: "Catalogue", derivatives: bool, curves: Names
 ) -> tuple[Observation, Data]:
     """The data lie curve by curve: all magnitudes, and then the phases in the same order."""
     grid = np.frombuffer(group.frequencies)
     if group.band is not None:
-        ratios = SnrObservation.of(network, [readings for _, readings in members], grid, derivatives)
+        signals = [
+            read_through(channel(network, link.transmitter, link.receiver, "S21"), curves, measurement.name, link)
+            for measurement, link in members
+        ]
+        ratios = SnrObservation.of(network, [readings for _, readings in members], signals, grid, derivatives)
         return ratios, Data.joined([catalogue.data(*member, averaged=True, phase=False) for member in members])
-    channels, asked = _channels(network, members)
+    channels, asked = _channels(network, members, curves)
     plan = compile_plan(network, Query(tuple(channels), grid), derivatives)
     slots, firsts = 1 if group.averaged else len(plan.times), np.cumsum(plan.sizes) - plan.sizes
     magnitudes: list[tuple[Ints, Data]] = []
@@ -112,16 +142,16 @@ def _observe(
     return observation, Data.joined(list(parts))
 
 
-def _channels(network: Network, members: list[Member]) -> tuple[list[Channel], list[int]]:
+def _channels(network: Network, members: list[Member], curves: Names) -> tuple[list[Channel], list[int]]:
     """The distinct channels, and which of them each member has. Between reciprocal couplers, S12 is S21."""
     channels: dict[Hashable, tuple[int, Channel]] = {}
     asked = []
     for measurement, readings in members:
         is_reciprocal = all(fixture.s12 is fixture.s21 for fixture in readings.fixtures or ())
         quantity = "S21" if readings.quantity == "S12" and is_reciprocal else readings.quantity
-        key = readings.transmitter, readings.receiver, quantity, measurement.factor, readings.fixtures
-        if key not in channels:
-            channels[key] = len(channels), channel(network, *key)
+        ends = readings.transmitter, readings.receiver, quantity, measurement.factor, readings.fixtures
+        if (key := (ends, measurement.name if curves else None)) not in channels:
+            channels[key] = len(channels), read_through(channel(network, *ends), curves, measurement.name, readings)
         asked.append(channels[key][0])
     return [found for _, found in channels.values()], asked
 

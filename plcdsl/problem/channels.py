@@ -3,13 +3,12 @@
 from dataclasses import dataclass, replace
 
 from plcdsl.core.expressions import ONE, ZERO, Expr, invert, sqrt
-from plcdsl.library.coupler import Fixture
+from plcdsl.library.coupler import NO_COUPLER, Fixture
 from plcdsl.library.equivalent import Branch, Equivalent, Tap
 from plcdsl.network.records import REFLECTIONS, Element, Network, Quantity
 from plcdsl.plan.query import Channel
 
 ACROSS = (1.0, -1.0)
-NO_COUPLER = Fixture(s11=ZERO, s21=ONE, s12=ONE, s22=ZERO)
 
 
 def channel(
@@ -38,7 +37,7 @@ def channel(
     first, second = ends
     gain = second.inward * first.outward if quantity == "S12" else first.inward * second.outward
     conductance = invert(first.resistance) if quantity == "H" else 2 / sqrt(first.resistance * second.resistance)
-    return Channel(first.port, second.port, factor * conductance * gain)
+    return Channel(first.port, second.port, factor * conductance * gain, fixture[0].leak if fixture else ZERO)
 
 
 def noise_channels(network: Network, transmitter: str | None, receiver: str, as_power: bool = True) -> list[Channel]:

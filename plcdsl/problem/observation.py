@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from plcdsl.core.arrays import Complexes, Floats, Ints, Reals
+from plcdsl.core.curves import Curves
 from plcdsl.core.decibels import DB_PER_NEPER, TURN_DB
 from plcdsl.plan.blending import blended
-from plcdsl.solver.solver import Factors, Solver
+from plcdsl.solver.solver import Solver
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,24 +27,24 @@ class Observation:
     def frequencies(self) -> Floats:
         return self.solver.plan.frequencies
 
-    def predict(self, x: Floats, types: Ints) -> Floats:
+    def predict(self, x: Floats, types: Ints, curves: Curves | None) -> Floats:
         """(samples, data), in decibels."""
-        rows = self.solver.magnitude_db(x, types, self.phase)
+        rows = self.solver.magnitude_db(x, types, self.phase, curves)
         if self.averaged and self.phase:
             phases = self._by_slot(rows)[:, self.solver.plan.responses :]
             phases[...] = np.unwrap(phases, axis=2, period=TURN_DB)
         return np.asarray(self._pick(rows), float)
 
-    def values(self, x: Floats, types: Ints) -> Complexes:
+    def values(self, x: Floats, types: Ints, curves: Curves | None) -> Complexes:
         """(samples, readings), where each magnitude has its phase."""
         if self.averaged:
-            magnitudes, phases = np.split(self.predict(x, types), 2, axis=1)
+            magnitudes, phases = np.split(self.predict(x, types, curves), 2, axis=1)
             return np.asarray(np.exp((magnitudes + 1j * phases) / DB_PER_NEPER))
-        return self.solver.transfer(x, types).take(self.picks[: len(self) // 2], axis=1)
+        return self.solver.transfer(x, types, curves).take(self.picks[: len(self) // 2], axis=1)
 
-    def jacobian(self, x: Floats, types: Ints, columns: Ints, dtype: DTypeLike) -> Reals:
+    def jacobian(self, x: Floats, types: Ints, columns: Ints, dtype: DTypeLike, curves: Curves | None) -> Reals:
         """(columns, predicted rows): the derivatives in decibels, before the picks."""
-        return self._mean(self.solver.jacobian(x, types, columns, self.phase, dtype))
+        return self._mean(self.solver.jacobian(x, types, columns, self.phase, dtype, curves))
 
     def only(self, kept: Ints) -> "Observation":
         """The same for some of the data, on only their frequencies."""
@@ -54,9 +55,6 @@ class Observation:
 
     def blended(self, unknowns: int) -> "Observation":
         return replace(self, solver=Solver(blended(self.solver.plan, unknowns), self.solver.planar))
-
-    def corrected(self, factors: Factors) -> "Observation":
-        return replace(self, solver=self.solver.corrected(factors))
 
     @cached_property
     def is_whole(self) -> bool:

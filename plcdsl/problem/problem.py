@@ -9,16 +9,17 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from plcdsl.core.arrays import Complexes, Flags, Floats, Ints, Reals, by_weight, evenly
+from plcdsl.core.curves import Curves
 from plcdsl.core.decibels import DB_PER_NEPER
 from plcdsl.core.space import Space
 from plcdsl.problem.data import Data, Series
+from plcdsl.problem.free_curves import FreeCurves
 from plcdsl.problem.grids import Grid, grids_of
 from plcdsl.problem.likelihood import Likelihood
 from plcdsl.problem.observation import Observation
 from plcdsl.problem.structure import Part, Structure
 from plcdsl.solver.compiled import compiled
 from plcdsl.solver.lanes import LANES
-from plcdsl.solver.solver import Factors
 from plcdsl.solver.threads import chunks, cores, in_parallel
 
 CACHED_VALUES = 160_000  # residuals that are worked on at a time, so that they stay in the processor's cache
@@ -28,7 +29,8 @@ CACHED_VALUES = 160_000  # residuals that are worked on at a time, so that they 
 class Problem:
     """`x` spans the whole space, in SI units: (samples, unknowns) for a batch and (unknowns,) for derivatives.
 
-    `types` is (samples, choices), or (choices,) for all alike. Batches run on all cores.
+    `types` is (samples, choices), or (choices,) for all alike. Batches run on all cores. The `curves` have a draw for
+    each sample, or one for all.
     """
 
     space: Space
@@ -40,6 +42,7 @@ class Problem:
     anchor: Floats  # and their values
     held_types: Ints | None = None  # the types, if a search has settled them
     unsettled: tuple[int, ...] = ()  # the choices that it left open
+    free_curves: FreeCurves | None = None  # those among its unknowns
 
     @property
     def data(self) -> Data:
@@ -83,9 +86,6 @@ class Problem:
             kept[rows] = np.isin(at, evenly(below, points) if weights is None else by_weight(weights, points))
         return kept
 
-    def corrected(self, factors: Factors) -> Self:
-        return replace(self, observations=tuple(part.corrected(factors) for part in self.observations))
-
     @property
     def first_types(self) -> Ints:
         """Those that a fit starts from."""
@@ -114,7 +114,7 @@ class Problem:
 
     @property
     def parts_of_open_order(self) -> list[Part]:
-        """Those with a switch that the data may set."""
+        """Those with a switch that the data may set: appliances that have kept their circuits."""
         switches = {choice for choice in self.choices.tolist() if self.space.choices[choice].is_switch}
         return [part for part in self.structure.all_parts if switches.intersection(part.choices)]
 
@@ -140,28 +140,37 @@ class Problem:
         """The free unknowns but for the noise levels: those that a prediction depends on."""
         return np.flatnonzero(self.free(types) & ~self.space.with_role("noise"))
 
-    def predict(self, x: Floats, types: Ints) -> Floats:
+    def predict(self, x: Floats, types: Ints, curves: Curves | None = None) -> Floats:
         """(samples, data), in dB."""
-        return np.asarray(_joined([observation.predict(x, types) for observation in self.observations]), float)
+        return np.asarray(_joined([observation.predict(x, types, curves) for observation in self.observations]), float)
 
-    def residuals(self, x: Floats, types: Ints) -> Floats:
+    def residuals(self, x: Floats, types: Ints, curves: Curves | None = None) -> Floats:
         """(samples, data), as `Data` defines them."""
-        return np.asarray(_joined(list(self._residuals(x, types))), float)
+        return np.asarray(_joined(list(self._residuals(x, types, curves))), float)
 
-    def blended_residuals(self, x: Floats, types: Ints) -> Floats:
+    def blended_residuals(self, x: Floats, types: Ints, curves: Curves | None = None) -> Floats:
         """The same, but quicker for a large batch in which hardly two samples have the same types."""
-        return self._blended.residuals(np.hstack([x, types]), self.first_types)
+        return self._blended.residuals(np.hstack([x, types]), self.first_types, curves)
 
     def jacobian(
-        self, x: Floats, types: Ints, columns: Ints, dtype: DTypeLike = float, residuals: Floats | None = None
+        self,
+        x: Floats,
+        types: Ints,
+        columns: Ints,
+        dtype: DTypeLike = float,
+        residuals: Floats | None = None,
+        curves: Curves | None = None,
     ) -> Reals:
-        """(columns, data): exact derivatives of what the residuals subtract. Those at `x` save an evaluation."""
-        residuals = self.residuals(x[None], types)[0] if residuals is None else residuals
+        """(columns, data): exact derivatives of what the residuals subtract. Those at `x` save an evaluation.
+
+        Columns beyond the space are those of the `curves`, as the solver has them.
+        """
+        residuals = self.residuals(x[None], types, curves)[0] if residuals is None else residuals
         if len(self.observations) == 1 and self.observations[0].is_whole and not len(self.data.frames):
-            return self.observations[0].jacobian(x, types, columns, dtype)
+            return self.observations[0].jacobian(x, types, columns, dtype, curves)
         derivatives = np.empty((len(columns), len(self.data)), dtype)
         for part, rows, data in self._parts:
-            logarithmic = part.jacobian(x, types, columns, dtype)
+            logarithmic = part.jacobian(x, types, columns, dtype, curves)
             if len(data.frames):
                 along, across = np.split(residuals[rows] / DB_PER_NEPER, 2)
                 turns = (data.height[: len(along)] - along).astype(dtype), (-across).astype(dtype)
@@ -191,12 +200,12 @@ class Problem:
         gradient[columns] += self.jacobian(x, types, columns, float, residuals) @ (whitened.roots * whitened.residuals)
         return float(self.likelihood.score(residuals[None], x)[0]), gradient * free
 
-    def _residuals(self, x: Floats, types: Ints) -> Iterator[Floats]:
+    def _residuals(self, x: Floats, types: Ints, curves: Curves | None) -> Iterator[Floats]:
         for part, _, data in self._parts:
             if len(data.frames):
-                yield _compared(part.values(x, types), data.frames, data.height)
+                yield _compared(part.values(x, types, curves), data.frames, data.height)
             else:
-                yield data.differences(part.predict(x, types))
+                yield data.differences(part.predict(x, types, curves))
 
     @cached_property
     def _blended(self) -> "Problem":

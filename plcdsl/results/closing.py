@@ -92,7 +92,7 @@ def _verdict(kind: str, verdict: Verdict, score: Score) -> Iterator[str]:
     )
     if verdict.correction_db:
         yield (
-            f"A learnt correction of {verdict.correction_db:.2g} dB rms stands in for what the netlist's parts miss. "
+            f"What the netlist's parts may miss is learnt too, and comes to {verdict.correction_db:.2g} dB rms. "
             "Curves, bands and rates include it."
         )
     if kind == "predict":

@@ -10,11 +10,13 @@ from typing import TypeAlias
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from plcdsl.analysis.fits.stored import nominal_curves
 from plcdsl.analysis.state import State
 from plcdsl.inference.belief import Progress, silent
 from plcdsl.network.additions import relocated_source
 from plcdsl.network.calibrated import calibrated_source
 from plcdsl.network.records import Netlist, Step
+from plcdsl.problem.curves import circuit_names
 from plcdsl.results.records import Run, StepResult
 from plcdsl.runner.refusals import refuse_early
 from plcdsl.runner.reuse import Reuse
@@ -55,7 +57,14 @@ def execute(
     seed = netlist.seed if seed is None else seed
     netlist, synthetic = draw_measurements(netlist)
     truths = {name: drawn.truth for name, drawn in synthetic.items()}
-    state = State(netlist, directory, truths, np.zeros(len(netlist.space.unknowns), bool), seed=seed)
+    state = State(
+        netlist,
+        directory,
+        truths,
+        np.zeros(len(netlist.space.unknowns), bool),
+        seed=seed,
+        nominal_curves=nominal_curves(netlist),
+    )
     refuse_early(state)
     reuse, results = Reuse(shelf, seed, fresh) if shelf else None, {}
     for step in netlist.steps:
@@ -77,7 +86,12 @@ def _netlists(result: StepResult, state: State) -> dict[str, str]:
     texts, belief, folder = {}, result.posterior, state.directory / result.step.name
     if belief:
         texts["calibrated.plc"] = calibrated_source(
-            state.netlist, belief.best, belief.best_types, folder, result.verdict
+            state.netlist,
+            belief.best,
+            belief.best_types,
+            folder,
+            result.verdict,
+            circuit_names(state.netlist, belief.best_curves),
         )
     if result.step.kind == "discover":
         texts["discovered.plc"] = relocated_source(state.netlist, folder)

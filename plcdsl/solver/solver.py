@@ -1,7 +1,7 @@
 """A plan and a batch of values to responses and their exact derivatives."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from plcdsl.core.arrays import Complexes, Floats, Ints, Reals
+from plcdsl.core.curves import Curves
 from plcdsl.plan.plan import Plan
 from plcdsl.plan.tape import ZERO
 from plcdsl.solver.kernel import EACH_SLOT, END, Linked, run
@@ -22,14 +23,11 @@ CODES_IN_A_TURN = 16
 HUGE_PAGE = 2**18  # doubles, or 2 MiB
 KEPT_STORES, KEPT_CODES = 8, 32  # by each solver, for its next calls
 
-# For a sample and some frequencies, the factors on the admittances of elements, by their paths.
-Factors = Callable[[int, Floats], Mapping[str, Complexes]]
-
 
 class Wanted(NamedTuple):
     complex: bool = False
     phase: bool = False
-    columns: bytes | None = None  # of the derivatives, in place of the values
+    columns: bytes | None = None  # in place of the values: these rows of the plan's derivatives, with −1 for zeros
     single: bool = False
 
 
@@ -38,14 +36,13 @@ class Solver:
 
     Rows are in the order of `plan.query.rows_of`. A `planar` solver, which is a little quicker, orders them by
     response, slot and frequency instead. Phases are in decibels, at 8.686 to the radian. A draw without a value gives
-    NaN.
+    NaN. The `curves` have a draw for each sample, or one for all.
     """
 
     def __init__(self, plan: Plan, planar: bool = False) -> None:
         self.plan, self.planar = plan, planar
         self._frequencies = int(plan.tables.shape[1])
         self._tiles = _tiled(plan.tables)
-        self._factors: Factors | None = None
         self._layout = self._lay_out()
         self._stores = lru_cache(KEPT_STORES)(self._list_stores)
         self._linked = lru_cache(KEPT_CODES)(self._link)
@@ -57,37 +54,45 @@ class Solver:
         """The same on some of its frequencies, given by index."""
         return Solver(self.plan.at(frequencies), self.planar)
 
-    def corrected(self, factors: Factors) -> "Solver":
-        """The same code, with these factors on the admittances of the plan's corrected elements."""
-        twin = object.__new__(Solver)
-        vars(twin).update(vars(self), _factors=factors if self.plan.corrections else None)
-        return twin
+    def transfer(self, x: Floats, types: Ints, curves: Curves | None = None) -> Complexes:
+        return self._solve(Wanted(complex=True), x, types, curves, 2 * self.plan.rows).view(np.complex128)
 
-    def transfer(self, x: Floats, types: Ints) -> Complexes:
-        return self._solve(Wanted(complex=True), x, types, 2 * self.plan.rows).view(np.complex128)
-
-    def magnitude_db(self, x: Floats, types: Ints, phase: bool = False) -> Floats:
+    def magnitude_db(self, x: Floats, types: Ints, phase: bool = False, curves: Curves | None = None) -> Floats:
         """(samples, rows). With `phase`, the rows' phases follow their magnitudes."""
-        return self._solve(Wanted(phase=phase), x, types, _parts(phase) * self.plan.rows)
+        return self._solve(Wanted(phase=phase), x, types, curves, _parts(phase) * self.plan.rows)
 
-    def jacobian(self, x: Floats, types: Ints, columns: Ints, phase: bool = False, dtype: DTypeLike = float) -> Reals:
+    def jacobian(
+        self,
+        x: Floats,
+        types: Ints,
+        columns: Ints,
+        phase: bool = False,
+        dtype: DTypeLike = float,
+        curves: Curves | None = None,
+    ) -> Reals:
         """(columns, rows): the derivatives of `magnitude_db` at one point. The plan must have derivatives.
 
-        With a `dtype` of float32, only the results are rounded.
+        Beyond those of `x`, the columns are the real and the imaginary part of each of the `curves`, at each row's own
+        frequency. With a `dtype` of float32, only the results are rounded.
         """
-        shape, single = (len(columns), _parts(phase) * self.plan.rows), np.dtype(dtype) == np.float32
-        wanted, size = Wanted(False, phase, np.asarray(columns, np.int64).tobytes(), single), shape[0] * shape[1]
-        results = self._solve(wanted, x[None], types, math.ceil(size / 2) if single else size)
+        plan, names = self.plan, curves.names if curves else ()
+        rows = np.full(len(x) + 2 * len(names), -1)
+        rows[plan.columns] = np.arange(len(plan.columns))
+        known = {name: len(plan.columns) + 2 * index for index, name in enumerate(plan.curves)}
+        rows[len(x) :] = [known[name] + part if name in known else -1 for name in names for part in range(2)]
+        shape, single = (len(columns), _parts(phase) * plan.rows), np.dtype(dtype) == np.float32
+        wanted, size = Wanted(False, phase, rows[columns].tobytes(), single), shape[0] * shape[1]
+        results = self._solve(wanted, x[None], types, curves, math.ceil(size / 2) if single else size)
         return np.asarray(results[0].view(dtype)[:size].reshape(shape))
 
     def code(self, wanted: Wanted, types: Ints) -> Linked:
         return self._linked(wanted, types.tobytes())
 
-    def _solve(self, wanted: Wanted, x: Floats, types: Ints, width: int) -> Floats:
+    def _solve(self, wanted: Wanted, x: Floats, types: Ints, curves: Curves | None, width: int) -> Floats:
         x, types = np.ascontiguousarray(x, float), np.asarray(types, np.int64)
         results = _on_huge_pages(len(x), width)
-        if self._factors:
-            self._run_corrected(wanted, x, np.broadcast_to(types, (len(x), types.shape[-1])), results, self._factors)
+        if curves and self.plan.curves:
+            self._run_with_curves(wanted, x, np.broadcast_to(types, (len(x), types.shape[-1])), curves, results)
         elif types.ndim == 1:
             self._run(self.code(wanted, types), x, results)
         elif len(x):
@@ -101,7 +106,7 @@ class Solver:
 
             def solve(groups: list[list[int]]) -> None:
                 for samples in groups:
-                    results[samples] = self._solve(wanted, x[samples], types[samples[0]], width)
+                    results[samples] = self._solve(wanted, x[samples], types[samples[0]], None, width)
 
             groups = list(kinds.values())
             in_parallel(solve, [groups[part] for part in chunks(len(groups), CODES_IN_A_TURN)])
@@ -118,18 +123,17 @@ class Solver:
         pieces = max(1, min(work // WORK_FOR_A_THREAD, cores() * turns))
         in_parallel(solve, chunks(len(x), max(1, math.ceil(len(x) / pieces))))
 
-    def _run_corrected(self, wanted: Wanted, x: Floats, types: Ints, results: Floats, factors: Factors) -> None:
+    def _run_with_curves(self, wanted: Wanted, x: Floats, types: Ints, curves: Curves, results: Floats) -> None:
         """Each sample has tables of its own, so each is a batch."""
-        plan = self.plan
+        plan, names, rows = self.plan, tuple(self.plan.curves), list(self.plan.curves.values())
+        types = types * np.isin(np.arange(types.shape[1]), plan.choices)  # so that samples share their code
 
         def solve(samples: slice) -> None:
-            tables = plan.tables.copy()
-            for sample in range(samples.start, samples.stop):
-                given, own = factors(sample, plan.frequencies), slice(sample, sample + 1)
-                for path, row in plan.corrections.items():
-                    tables[row] = given.get(path, 1)
+            tiles, values = self._tiles.copy(), _tiled(curves[samples].at(names, plan.frequencies))
+            for index, sample in enumerate(range(samples.start, samples.stop)):
+                tiles[:, rows], own = values[index % len(values)], slice(sample, sample + 1)
                 linked = self.code(wanted, types[sample])
-                run(linked, plan.program.numbers, _tiled(tables), self._frequencies, plan.times, x[own], results[own])
+                run(linked, plan.program.numbers, tiles, self._frequencies, plan.times, x[own], results[own])
 
         in_parallel(solve, chunks(len(x), LANES))
 
@@ -145,10 +149,9 @@ class Solver:
             products, apart = np.stack([plan.magnitude, plan.phase][: _parts(wanted.phase)]), plan.rows
         else:
             assert plan.derivatives is not None
-            columns = np.frombuffer(wanted.columns, np.int64)
-            known = np.isin(columns, plan.columns)
-            slopes = np.full((len(columns), plan.responses, 3), ZERO)
-            slopes[known] = plan.derivatives[np.searchsorted(plan.columns, columns[known])]
+            rows = np.frombuffer(wanted.columns, np.int64)
+            slopes = np.full((len(rows), plan.responses, 3), ZERO)
+            slopes[rows >= 0] = plan.derivatives[rows[rows >= 0]]
             products = np.stack([slopes[..., [0, 1]], slopes[..., [0, 2]]][: _parts(wanted.phase)], axis=1)
             products, apart = products.reshape(-1, plan.responses, 2), plan.rows
         layout = np.column_stack([layout, np.full(len(layout), wanted.single)])
@@ -168,9 +171,11 @@ def _parts(phase: bool) -> int:
 
 
 def _tiled(tables: Complexes) -> Floats:
-    """(tiles, tables, real and imaginary parts, lanes)."""
-    padded = np.pad(tables, ((0, 0), (0, -tables.shape[1] % LANES)), "edge").reshape(len(tables), -1, LANES)
-    return np.ascontiguousarray(np.stack([padded.real, padded.imag]).transpose(2, 1, 0, 3))
+    """(..., tiles, tables, real and imaginary parts, lanes). The last frequency fills the last tile."""
+    count = tables.shape[-1]
+    lanes = np.minimum(np.arange(count + -count % LANES), count - 1).reshape(-1, LANES)
+    padded = tables[..., lanes].swapaxes(-2, -3)
+    return np.ascontiguousarray(np.stack([padded.real, padded.imag], axis=-2))
 
 
 def _on_huge_pages(rows: int, width: int) -> Floats:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from plcdsl.analysis.fits.methods import infer
+from plcdsl.analysis.fits.methods import discrepancy_of, infer, problem_of
 from plcdsl.analysis.fits.outcome import outcome_of
 from plcdsl.analysis.fits.stored import recall
 from plcdsl.analysis.state import State
@@ -19,15 +19,14 @@ SETTLED = 0.95  # the share of a search's draws from which later fits keep a typ
 
 def calibrate(step: Step, state: State, rng: np.random.Generator, progress: Progress) -> tuple[StepResult, State]:
     assert isinstance(step.options, FitOptions)
-    problem = state.problem(step.measurements) if step.measurements else None
     if not isinstance(step.options, Stored):
-        assert problem is not None
+        problem = problem_of(step, state)
         belief, searched = _fit(step, state, problem, rng, progress)
         return outcome_of(step, state, problem, belief, rng, progress, searched)
     recalled = recall(step, state.netlist, rng)
-    result, state = outcome_of(step, state, problem, recalled.belief, rng, progress)
-    assert result.summary is not None and state.fit is not None
-    state = replace(state, fit=replace(state.fit, recalled=recalled.survey.measurements))
+    seen = state.problem(step.measurements, curves=recalled.belief.best_curves) if step.measurements else None
+    result, state = outcome_of(step, state, seen, recalled.belief, rng, progress)
+    assert result.summary is not None
     summary = replace(result.summary, inherited=recalled.verdict)
     return replace(result, summary=summary, notes=recalled.notes + result.notes, earlier=recalled.survey), state
 
@@ -44,7 +43,7 @@ def _fit(
         shares = np.mean(searched.types == searched.best_types, axis=0)
         problem = problem.with_types(searched.best_types, tuple(np.flatnonzero(shares < SETTLED).tolist()))
     if step.method == "auto":
-        return _with_open_choices(problem, rng, progress, step.options), searched
+        return _with_open_choices(problem, rng, progress, step.options, **discrepancy_of(step, state)), searched
     has_new_data = not state.search or not set(step.measurements) <= set(state.search.step.measurements)
     if has_new_data and len(problem.open_choices):  # the other methods take the types as they are given
         searched = _with_open_choices(problem, rng, progress, None)
@@ -53,10 +52,10 @@ def _fit(
 
 
 def _with_open_choices(
-    problem: Problem, rng: np.random.Generator, progress: Progress, options: FitOptions | None
+    problem: Problem, rng: np.random.Generator, progress: Progress, options: FitOptions | None, **more: object
 ) -> Belief:
     settled = np.setdiff1d(problem.choices, problem.open_choices)
-    return replace(infer("auto", problem, rng, progress, options), fixed=tuple(settled.tolist()))
+    return replace(infer("auto", problem, rng, progress, options, **more), fixed=tuple(settled.tolist()))
 
 
 def _repeats(step: Step, state: State) -> bool:

@@ -14,11 +14,9 @@ from plcdsl.analysis.changes.probing import Probes
 from plcdsl.analysis.changes.reach import reach
 from plcdsl.analysis.changes.surveys import Difference, difference_of, paired
 from plcdsl.analysis.changes.weighing import Weighing
-from plcdsl.analysis.draws import Draws
 from plcdsl.analysis.state import State
 from plcdsl.core.spelling import chance, per_cent
 from plcdsl.inference.belief import Progress
-from plcdsl.inference.correction.curves import Correction
 from plcdsl.network.records import Step
 from plcdsl.results.records import StepResult, Table
 from plcdsl.results.summary import Summary
@@ -38,7 +36,7 @@ def compare(step: Step, state: State, rng: np.random.Generator, progress: Progre
     difference = difference_of(paired(step, state.netlist))
     network = state.netlist.networks[difference.traces[0].measurement.scenario]
     with np.errstate(all="ignore"):  # a suspect without a finite effect is dropped
-        explainer = Explainer(network, _best_point(state), difference)
+        explainer = Explainer(network, state.best, difference)
         progress("trying each place", 0.3)
         found = explainer.explain()
         rows = [row for number, change in enumerate(found.changes, 1) for row in _rows(number, change)]
@@ -54,15 +52,6 @@ def compare(step: Step, state: State, rng: np.random.Generator, progress: Progre
     tables = {"changes": _table(rows), "echoes": echoes_table(difference, explainer.intact)}
     summary = Summary(1, posterior=state.fit_name, changed=bool(rows or found.stray_db))
     return StepResult(step, tables, summary, notes=(*notes, *_on_footing(step, state))), state
-
-
-def _best_point(state: State) -> Draws:
-    if state.fit is None:
-        return Draws.at(state.space.nominal, state.types)
-    belief, mean = state.fit.belief, None
-    if learnt := belief.correction:
-        mean = Correction(learnt.knots, {name: own.mean(axis=0, keepdims=True) for name, own in learnt.curves.items()})
-    return Draws(belief.best[None], belief.best_types[None], mean)
 
 
 def _rows(number: int, change: Weighing) -> list[Row]:

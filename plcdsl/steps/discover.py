@@ -11,7 +11,7 @@ from plcdsl.analysis.discovery.race import WORTH_A_SCAN, Race
 from plcdsl.analysis.discovery.vetting import vetted
 from plcdsl.analysis.discovery.wirings import Wiring
 from plcdsl.analysis.discovery.writing import additions_of, findings_table, narrowed
-from plcdsl.analysis.fits.methods import infer
+from plcdsl.analysis.fits.methods import discrepancy_of, infer
 from plcdsl.analysis.fits.outcome import outcome_of
 from plcdsl.analysis.state import State
 from plcdsl.core.errors import PlcError, refuse
@@ -43,14 +43,17 @@ def discover(step: Step, state: State, rng: np.random.Generator, progress: Progr
     wiring = narrowed(leader.wiring, values(leader.wiring.problem, leader.point.z))
     starts = [_start(wiring, rival) for rival in dict.fromkeys([leader, *rivals]) if rival.wiring is leader.wiring]
     effort = options.effort * (1 if course.misfit(leader, course.tops[-1]) > WORTH_A_SCAN else AFTER_A_GOOD_RACE)
-    belief = infer("auto", wiring.problem, rng, progress, Auto(options.tolerance, effort), starts=starts)
+    found = replace(state, netlist=wiring.whole, held=wiring.problem.held, fit=None, search=None)
+    problem = found.free_problem(step.measurements).holding(wiring.problem.held, wiring.problem.anchor)
+    more = {"starts": starts, **discrepancy_of(step, found)}
+    belief = infer("auto", problem, rng, progress, Auto(options.tolerance, effort), **more)
 
     for finding, own in places.items():
         own[0] = replace(place_of(finding, wiring, belief.best), probability=own[0].probability)
     additions = tuple(additions_of(wiring, belief.best, places, step.name))
     netlist, truths = with_additions(state.netlist, additions), {} if additions else state.truths
     state = replace(state, netlist=netlist, truths=truths, held=belief.held, fit=None, search=None)
-    result, state = outcome_of(step, state, wiring.problem, belief, rng, progress)
+    result, state = outcome_of(step, state, problem, belief, rng, progress)
     tables = {"findings": findings_table(wiring, places), **result.tables}
     return replace(result, tables=tables, additions=additions), state
 

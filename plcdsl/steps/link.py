@@ -36,7 +36,7 @@ def link(step: Step, state: State, rng: np.random.Generator, progress: Progress)
     curves: Figures = {}
     costs: Figures = {}
     broken, peaks = np.zeros(len(budget.chosen), bool), set()
-    for routes in routes_of(budget.draws.correctable(network), distinct, carriers):
+    for routes in routes_of(budget.draws.network(network, carriers), distinct, carriers):
         tell = partial(_tell, progress, len(links) / len(distinct), len(routes.pairs) / len(distinct))
         listed = [row for row, pair in enumerate(routes.pairs) if pair in wanted]
         found = rates_of(budget, routes, listed, tell)

@@ -5,10 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from plcdsl.analysis.channels.transfer import channel_results
-from plcdsl.analysis.channels.uncovered import widened
 from plcdsl.analysis.comparison.comparison import assess_prediction
 from plcdsl.analysis.comparison.noise import borrow_noise
-from plcdsl.analysis.draws import Draws
 from plcdsl.analysis.state import State
 from plcdsl.inference.belief import Belief, Progress
 from plcdsl.library.methods.fits import TOLERANCE_DB
@@ -18,9 +16,7 @@ from plcdsl.results.records import StepResult
 
 def predict(step: Step, state: State, rng: np.random.Generator, progress: Progress) -> tuple[StepResult, State]:
     space, draws = state.space, state.draws()
-    best_types = state.fit.belief.best_types if state.fit else space.nominal_types
-    result = channel_results(step, state, draws, state.truth, Draws.at(state.latest, best_types))
-    result = widened(result, state, draws)
+    result = channel_results(step, state, draws, state.truth, state.best)
     if not step.measurements:
         return result, state
 
@@ -31,7 +27,15 @@ def predict(step: Step, state: State, rng: np.random.Generator, progress: Progre
         borrow_noise(space, draws.x, unseen, fitted, dict(zip(space.names, draws.x.T, strict=True)))
         tolerance = state.fit.tolerance_db
     best = np.where(space.with_role("noise"), np.median(draws.x, axis=0), state.latest)
-    belief = Belief(draws.x, draws.types, best, best_types, np.zeros_like(state.held), correction=draws.correction)
+    belief = Belief(
+        draws.x,
+        draws.types,
+        best,
+        state.best.types[0],
+        np.zeros_like(state.held),
+        curves=draws.curves,
+        best_curves=state.best.curves,
+    )
     comparison = assess_prediction(step, state, belief, tolerance, rng)
     return replace(
         result,

@@ -3,7 +3,6 @@
 import numpy as np
 
 from plcdsl.analysis.channels.transfer import channel_results
-from plcdsl.analysis.draws import Draws
 from plcdsl.analysis.state import State
 from plcdsl.inference.belief import Progress
 from plcdsl.network.records import Step
@@ -11,4 +10,4 @@ from plcdsl.results.records import StepResult
 
 
 def simulate(step: Step, state: State, rng: np.random.Generator, progress: Progress) -> tuple[StepResult, State]:
-    return channel_results(step, state, Draws.at(state.space.nominal, state.types), state.truth), state
+    return channel_results(step, state, state.nominal, state.truth), state

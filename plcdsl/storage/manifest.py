@@ -13,7 +13,7 @@ from plcdsl.core.errors import refuse
 
 MANIFEST = "run.json"
 ATTRIBUTES = ".gitattributes"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 SNIFFED_BYTES = 8000
 
 

@@ -13,17 +13,16 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy.special import ndtri
 
 from plcdsl.core.arrays import Floats
-from plcdsl.core.decibels import DB_PER_NEPER
+from plcdsl.core.curves import Curves
 from plcdsl.core.errors import Span, refuse
 from plcdsl.core.space import Space
 from plcdsl.inference.belief import Belief
-from plcdsl.inference.correction.curves import TRANSMISSION, Correction
 from plcdsl.results.records import Survey
 from plcdsl.results.summary import WORST_FIRST
 from plcdsl.storage.manifest import FORMAT_VERSION
+from plcdsl.storage.old_corrections import correction_as_curves
 
 POSTERIOR = "posterior.nc"
 AXES = "chain", "draw"
@@ -57,7 +56,9 @@ class Stored:
     choices: Mapping[str, StoredChoice]  # by load
     survey: Survey
     verdict: str | None
-    correction: Correction | None
+    curves: Curves | None
+    best_curves: Curves | None
+    band_hz: tuple[float, float] | None
     version: int
 
 
@@ -85,11 +86,14 @@ def posterior_bytes(space: Space, belief: Belief, survey: Survey, verdict: str |
         group.attrs.update(measurements=" ".join(survey.measurements), verdict=verdict or "")
         if survey.terminals is not None:
             group.attrs["measured_at"] = " ".join(map(":".join, survey.terminals))
-        if correction := belief.correction:
-            curves = np.array([(curve.real, curve.imag) for curve in correction.curves.values()], np.float32)
-            axes = {"curve": np.array(list(correction.curves), h5py.string_dtype()), "part": np.arange(2)}
-            axes |= {"draw": np.arange(len(belief.x)), "frequency_hz": correction.knots}
-            _group(file, "correction", axes, [("delta", tuple(axes), curves, {})])
+        if belief.band_hz:
+            group.attrs["band_hz"] = belief.band_hz
+        for name, curves in (("curves", belief.curves), ("best_curves", belief.best_curves)):
+            if curves:
+                axes = {"draw": np.arange(len(curves.values)), "curve": np.array(curves.names, h5py.string_dtype())}
+                axes |= {"frequency_hz": curves.knots, "part": np.arange(2)}
+                parts = np.stack([curves.values.real, curves.values.imag], axis=-1, dtype=np.float32)
+                _group(file, name, axes, [("value", tuple(axes), parts, {})])
         if traces := {name: trace for name, trace in belief.history.items() if np.ndim(trace) == 2}:
             axes = {f"{name}_iteration": np.arange(len(trace)) for name, trace in traces.items()}
             axes["unknown"] = np.array(space.names, h5py.string_dtype())
@@ -155,7 +159,9 @@ def read_posterior(path: Path, span: Span | None = None) -> Stored:
             facts = group.attrs
             verdict = facts.get("verdict") if facts.get("verdict") in WORST_FIRST else None
             version = int(facts["format_version"])
-            return Stored(draws, unknowns, choices, _survey(facts), verdict, _correction(file, draws), version)
+            curves = _curves(file, "curves") or correction_as_curves(file, draws), _curves(file, "best_curves")
+            band = (float(facts["band_hz"][0]), float(facts["band_hz"][1])) if "band_hz" in facts else None
+            return Stored(draws, unknowns, choices, _survey(facts), verdict, *curves, band, version)
     except _DAMAGE:
         hint = "it is damaged, or no `calibrate` step wrote it; run that step again"
         raise refuse(f"cannot read `{path}` as a posterior", span, hint) from None
@@ -169,16 +175,9 @@ def _survey(facts: Mapping[str, Any]) -> Survey:
     return Survey(measurements, tuple((node, conductor) for node, conductor in places))
 
 
-def _correction(file: Any, draws: int) -> Correction | None:
-    if "correction" in file:
-        group = file["correction"]
-        curves = zip(group["curve"].asstr()[()], group["delta"][()], strict=True)
-        return Correction(
-            group["frequency_hz"][()], {name: real + 1j * imaginary for name, (real, imaginary) in curves}
-        )
-    facts = file["posterior"].attrs
-    if "discrepancy_db" not in facts:
+def _curves(file: Any, name: str) -> Curves | None:
+    if name not in file:
         return None
-    # Format version 1 kept only the misfit's size by frequency, which is that of a channel that nobody measured.
-    scores = ndtri((np.random.default_rng(0).permutation(draws)[:, None] + 0.5) / draws)
-    return Correction(facts["discrepancy_hz"], {TRANSMISSION: scores * facts["discrepancy_db"] / DB_PER_NEPER + 0j})
+    group = file[name]
+    values = group["value"][()].astype(np.float32).view(np.complex64)[..., 0]
+    return Curves(group["frequency_hz"][()], tuple(group["curve"].asstr()[()]), values)

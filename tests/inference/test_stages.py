@@ -3,7 +3,7 @@ from support.small_problems import problem_of
 
 from plcdsl import generate
 from plcdsl.inference.auto.auto import TUNING
-from plcdsl.inference.auto.stages import stage, stage_tops
+from plcdsl.inference.auto.ladder import stage, stage_tops
 
 
 def test_on_every_stage_the_truth_has_more_evidence_than_a_mode_that_misses_the_data():
@@ -15,4 +15,4 @@ def test_on_every_stage_the_truth_has_more_evidence_than_a_mode_that_misses_the_
         right = landscape.point(truth, types)
         wrong = landscape.descend(landscape.point(truth + 1, types), steps=3)
         assert wrong.residuals.std() > 3 * right.residuals.std()
-        assert landscape.height(right) < landscape.height(wrong)
+        assert landscape.negative_log_evidence(right) < landscape.negative_log_evidence(wrong)

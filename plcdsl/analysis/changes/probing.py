@@ -32,16 +32,16 @@ class Probes:
     """
 
     def __init__(self, network: Network, point: Draws, difference: Difference, changes: Sequence[Added] = ()) -> None:
-        corrected, frequencies = point.correctable(network), difference.frequencies
+        fitted, frequencies = point.network(network, difference.frequencies), difference.frequencies
         added = (_element(next(iter(network.transmitters.values())), change, frequencies) for change in changes)
-        self._network = replace(corrected, elements=(*corrected.elements, *added))
+        self._network = replace(fitted, elements=(*fitted.elements, *added))
         self._point, self._difference = point, difference
         self._channels = [self._channel(trace) for trace in difference.traces]
         ports = (port for asked in self._channels for port in (asked.transmitter, asked.receiver))
         touched = (combinations(sorted(_standing(port, point.types[0])[0]), 2) for port in ports)
         at_ports = [(node, (first, second)) for (node, first), (_, second) in chain.from_iterable(touched)]
         pairs = dict.fromkeys(wires for _, wires in at_ports)
-        standing = {element: _standing(element, point.types[0]) for element in corrected.elements}
+        standing = {element: _standing(element, point.types[0]) for element in fitted.elements}
         loops = [
             (element, wires, ((terminals[0][0], wires), (terminals[-1][0], wires)))
             for element, (terminals, model) in standing.items()
@@ -106,7 +106,7 @@ class Probes:
     def _evaluated(self, channels: list[Channel]) -> dict[Channel, Complexes]:
         """Each as (outputs, inputs, slots, frequencies)."""
         plan = compile_plan(self._network, Query(tuple(channels), self._difference.frequencies))
-        values = self._point.solver(Solver(plan, planar=True)).transfer(self._point.x, self._point.types)
+        values = self._point.transfer(Solver(plan, planar=True))
         parts = np.split(values.reshape(plan.responses, len(plan.times), -1), np.cumsum(plan.sizes)[:-1])
         return {asked: part.reshape(*asked.shape, *part.shape[1:]) for asked, part in zip(channels, parts, strict=True)}
 

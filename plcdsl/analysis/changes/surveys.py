@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from plcdsl.core.arrays import Complexes, Flags, Floats, evenly
+from plcdsl.core.curves import SAME_FREQUENCY
 from plcdsl.core.decibels import DB_PER_NEPER
 from plcdsl.core.errors import refuse
 from plcdsl.network.records import REFLECTIONS, Measurement, Netlist, Quantity, Readings, Step, Synthetic
 
 FEWEST_POINTS, MOST_POINTS = 16, 400  # frequencies: fewer cannot tell a change from noise, and more are thinned
-SAME_FREQUENCY = 1e-6  # relative: two exports of one sweep may round differently
 ORDER = 4  # of the differences between neighbours that leave only noise
 ORDER_GAIN = math.comb(2 * ORDER, ORDER)  # their factor on its power
 LEAST_NOISE = 0.1 / DB_PER_NEPER  # by which real sweeps differ from day to day, however smooth they are

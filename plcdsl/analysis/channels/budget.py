@@ -62,7 +62,16 @@ class Budget:
         if step.learnt_noise and not learnt:
             notes.append("It takes `noise` as given. Leave that out for the noise that the modems' reports tell of.")
         chosen = _chosen(state.netlist.networks[None], len(draws.x))
-        return cls(modem, psd, noise, learnt, draws, chosen, state.seed, tuple(notes))
+        return cls(
+            modem,
+            psd,
+            noise,
+            learnt,
+            draws,
+            chosen,
+            state.seed,
+            (*notes, *state.notes_on_band(modem.carriers, "carriers")),
+        )
 
     def fewer(self, count: int) -> Self:
         return replace(self, chosen=self.chosen[evenly(len(self.chosen), count)])

@@ -73,9 +73,10 @@ def characterise(step: Step, network: Network, sweep: Floats, point: Draws) -> S
         return StepResult(step, notes=("The channel has too many slots for its figures and exports.",))
 
     channels = [channel for questions in asked for channel in questions.channels]
-    solver = Solver(compile_plan(network, Query(tuple(channels), np.concatenate([sweep, grid]))))
+    frequencies = np.concatenate([sweep, grid])
+    solver = Solver(compile_plan(point.network(network, frequencies), Query(tuple(channels), frequencies)))
     sizes = [math.prod(shape + channel.shape) for channel in channels]
-    pieces = np.split(solver.transfer(point.x, point.types)[0], np.cumsum(sizes)[:-1])
+    pieces = np.split(point.transfer(solver)[0], np.cumsum(sizes)[:-1])
     answers = {channel: piece.reshape(shape + channel.shape) for channel, piece in zip(channels, pieces, strict=True)}
     figures = []
     access: dict[str, Part] = {}

@@ -53,29 +53,27 @@ class Routes:
                 channels += [Channel.of_formula(branch.admittance, port) for branch in branches]
         self.plan = compile_plan(network.noisy, Query(tuple(channels), carriers))
 
-    def receive(self, planar: Solver, draws: Draws) -> Reception:
-        """From a solver of the plan on some of its carriers."""
-        solver, carriers = draws.solver(planar), planar.plan.frequencies
+    def receive(self, solver: Solver, draws: Draws) -> Reception:
+        """From a planar solver of the plan on some of its carriers."""
         reception = self._one_line(solver, draws) if self._resistors else self._several_lines(solver, draws)
-        if correction := draws.correction:
-            nepers = cache(lambda name: correction.on_channel(name, carriers).real[:, None])
-            for row, pair in enumerate(self.pairs):
-                if isinstance(reception, OneLine):
-                    reception.gains_db[:, row] += DB_PER_NEPER * nepers(correction.channel(*pair))
-                else:
-                    reception.s21[:, row] *= np.exp(nepers(correction.channel(*pair)))[..., None, None]
+        for row, pair in enumerate(self.pairs if draws.curves else ()):
+            nepers = draws.discrepancy(pair, solver.plan.frequencies).real[:, None]
+            if isinstance(reception, OneLine):
+                reception.gains_db[:, row] += DB_PER_NEPER * nepers
+            else:
+                reception.s21[:, row] *= np.exp(nepers)[..., None, None]
         return reception
 
     def _one_line(self, solver: Solver, draws: Draws) -> OneLine:
         curve = len(self.plan.times), len(solver.plan.frequencies)
-        levels = solver.magnitude_db(draws.x, draws.types).reshape(len(draws.x), -1, *curve)
+        levels = solver.magnitude_db(draws.x, draws.types, curves=draws.curves).reshape(len(draws.x), -1, *curve)
         gains_db, heard_db = np.split(levels, [len(self.pairs)], axis=1)
         powers = power_of(heard_db).reshape(len(levels), len(self.receivers), len(self.owners), *curve)
         return OneLine(gains_db, powers, self.listeners)
 
     def _several_lines(self, solver: Solver, draws: Draws) -> SeveralLines:
         shape = len(draws.x), self.plan.responses, len(self.plan.times), -1
-        responses = np.moveaxis(solver.transfer(draws.x, draws.types).reshape(shape), 1, -1)
+        responses = np.moveaxis(draws.transfer(solver).reshape(shape), 1, -1)
         own = {port: _conductance(port, responses[..., rows].real) for port, rows in self._admittances.items()}
         blocks = np.split(responses, np.cumsum(self.plan.sizes), axis=-1)
         matrices = (block.reshape(*block.shape[:-1], self._shape[0], -1) for block in blocks)

@@ -37,9 +37,9 @@ class Mesh:
         relays = [name for name in (*network.modems, *spare) if name != gateway]
         stations = list(dict.fromkeys([gateway, *senders, *relays]))
         pairs = [(source, sink) for source in stations[1:] for sink in (gateway, *relays) if source != sink]
-        stand_ins, correctable = budget.stand_ins(network, pairs), budget.draws.correctable(network)
+        stand_ins, fitted = budget.stand_ins(network, pairs), budget.draws.network(network, budget.modem.carriers)
         found: dict[Pair, Floats] = {}
-        for routes in routes_of(correctable, list(dict.fromkeys(stand_ins)), budget.modem.carriers, exact=not spare):
+        for routes in routes_of(fitted, list(dict.fromkeys(stand_ins)), budget.modem.carriers, exact=not spare):
             found |= dict(zip(routes.pairs, rates_of(budget, routes).rates.T, strict=True))
         rates = np.column_stack(np.broadcast_arrays(*(found[pair] for pair in stand_ins)))
         broken, index = np.zeros(len(rates), bool), {name: number for number, name in enumerate(stations)}

@@ -31,14 +31,16 @@ def channel_results(
     if sweep is None or not step.pairs:
         return StepResult(step, truth=truth)
     query = query_of(network, step.pairs, sweep)
-    plan = compile_plan(draws.correctable(network), query)
+    plan = compile_plan(draws.network(network, sweep), query)
     columns, broken = responses(plan, draws, step.pairs)
     if truth:
-        columns["truth_db"] = responses(plan, Draws.at(truth.x, truth.types))[0]["magnitude_db"]
+        declared = compile_plan(network, query) if draws.curves else plan
+        columns["truth_db"] = responses(declared, Draws.at(truth.x, truth.types))[0]["magnitude_db"]
     table = {**places(query, step.pairs, len(network.times)), **columns}
     beside = characterise(step, network, sweep, best or draws)
     tables = {"transfer": table, **beside.tables}
-    return StepResult(step, tables, truth=truth, texts=beside.texts, notes=notes_on(broken) + beside.notes)
+    beyond = state.notes_on_band(sweep, "frequencies") if best else ()
+    return StepResult(step, tables, truth=truth, texts=beside.texts, notes=notes_on(broken) + beside.notes + beyond)
 
 
 def query_of(network: Network, pairs: Pairs, frequencies: Floats) -> Query:
@@ -49,19 +51,18 @@ def query_of(network: Network, pairs: Pairs, frequencies: Floats) -> Query:
 def responses(plan: Plan, draws: Draws, pairs: Sequence[Pair] = ()) -> tuple[dict[str, Floats], Flags]:
     """The columns of figures, and which draws lack a value. The mean is taken in dB, and of the phase on the circle.
 
-    The channels' `pairs` are for their corrections.
+    The channels' `pairs` are for their discrepancy.
     """
     names = ["magnitude_db", "phase_deg", *(["lower_db", "upper_db"] if len(draws.x) > 1 else [])]
     shape = plan.responses, len(plan.times)
     curves = {name: np.empty((*shape, plan.tables.shape[1])) for name in names}
     broken = np.zeros(len(draws.x), bool)
     for block, solver in blocks(plan, len(draws.x)):
-        h = draws.solver(solver).transfer(draws.x, draws.types)
-        if correction := draws.correction:
+        h = draws.transfer(solver)
+        if draws.curves and pairs:
             channels = np.split(h.reshape(len(h), *shape, -1), np.cumsum(plan.sizes)[:-1], axis=1)
             for pair, own in zip(pairs, channels, strict=True):
-                nepers = correction.on_channel(correction.channel(*pair), plan.frequencies[block])
-                own *= np.exp(nepers)[:, None, None]
+                own *= np.exp(draws.discrepancy(pair, plan.frequencies[block]))[:, None, None]
         h = h[usable(h.view(float), broken)]
         with np.errstate(invalid="ignore"):
             size = np.maximum(abs(h), LEAST_AMPLITUDE)

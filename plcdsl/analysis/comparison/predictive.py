@@ -9,7 +9,6 @@ from plcdsl.analysis.channels.bands import VALUES_AT_A_TIME, band, usable
 from plcdsl.analysis.draws import Draws
 from plcdsl.core.arrays import Flags, Floats, Ints
 from plcdsl.core.decibels import DB_PER_NEPER, TURN_DB
-from plcdsl.inference.correction.curves import predict
 from plcdsl.inference.crps import crps
 from plcdsl.problem.problem import Problem
 
@@ -32,7 +31,7 @@ def predictive(problem: Problem, draws: Draws, rng: np.random.Generator) -> Pred
     relative, added = problem.likelihood.draw_errors(draws.x, rng)
     for rows in _runs(problem, len(draws.x)):
         part = problem.only(rows)
-        values = predict(part, draws.x, draws.types, draws.correction)
+        values = part.predict(draws.x, draws.types, draws.curves)
         kept = usable(values, broken)
         values, phase = values[kept], part.data.phase
         values[:, phase] = _unwrapped(values[:, phase], part.data.measured[phase])

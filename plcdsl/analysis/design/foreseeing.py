@@ -8,8 +8,8 @@ import numpy as np
 
 from plcdsl.analysis.draws import Draws
 from plcdsl.core.arrays import Complexes, Floats
+from plcdsl.core.curves import channel_name
 from plcdsl.core.decibels import DB_PER_NEPER, decibels
-from plcdsl.inference.correction.curves import TRANSMISSION, channel_name
 from plcdsl.network.records import Network, Pair, Quantity
 from plcdsl.plan.compiler import compile_plan
 from plcdsl.plan.query import Query
@@ -49,28 +49,25 @@ class Foresight:
 
     def _responses(self, pairs: Sequence[Pair], quantities: tuple[Quantity, ...]) -> Iterator[Complexes]:
         """Each pair's mean over slots, as (draws, responses, frequencies). The first quantity is a transmission."""
-        draws, network = self.draws, self.draws.correctable(self.network)
+        draws, network = self.draws, self.draws.network(self.network, self.frequencies)
         for some in (pairs[part] for part in chunks(len(pairs), PAIRS_AT_A_TIME)):
             asked = tuple(channel(network, *pair, quantity) for pair in some for quantity in quantities)
             plan = compile_plan(network, Query(asked, self.frequencies))
-            values = draws.solver(Solver(plan, planar=True)).transfer(draws.x, draws.types)
+            values = draws.transfer(Solver(plan, planar=True))
             values = values.reshape(len(values), plan.responses, len(plan.times), -1).mean(axis=2)
             sizes = plan.sizes.reshape(len(some), -1)
             for pair, size, own in zip(
                 some, sizes, np.split(values, np.cumsum(sizes.sum(axis=1)), axis=1), strict=False
             ):
-                own[:, : size[0]] *= self._correction(pair)
+                own[:, : size[0]] *= self._discrepancy(pair)
                 yield own
 
-    def _correction(self, pair: Pair) -> Complexes | float:
+    def _discrepancy(self, pair: Pair) -> Complexes:
         """Channels that nobody measured share their draws of it. Each takes them in another order, so that a sweep of
         one tells nothing of another's."""
-        if (learnt := self.draws.correction) is None:
-            return 1.0
-        name = learnt.channel(*pair)
-        curves = learnt.on_channel(name, self.frequencies)
-        if name == TRANSMISSION:
-            curves = np.random.default_rng(crc32(channel_name(*pair).encode())).permutation(curves)
+        curves, name = self.draws.discrepancy(pair, self.frequencies), channel_name(*pair)
+        if self.draws.curves and name not in self.draws.curves.names:
+            curves = np.random.default_rng(crc32(name.encode())).permutation(curves)
         return np.asarray(np.exp(curves)[:, None])
 
 

@@ -11,9 +11,9 @@ from plcdsl.analysis.discovery.findings import Finding
 from plcdsl.analysis.discovery.sites import sites_of
 from plcdsl.analysis.discovery.wirings import Wiring
 from plcdsl.inference.auto.hopping import Chain, misfit_on, walk
+from plcdsl.inference.auto.ladder import stage, stage_tops
 from plcdsl.inference.auto.landscape import Landscape, Point
 from plcdsl.inference.auto.moves import Moves
-from plcdsl.inference.auto.stages import stage, stage_tops
 from plcdsl.inference.auto.tuning import Tuning
 from plcdsl.inference.judging.noise_bounds import noise_bound
 from plcdsl.solver.threads import in_parallel
@@ -66,7 +66,7 @@ class Course:
         """The mode that a point of any wiring and stage leads to."""
         landscape = self.landscape(wiring, top)
         mode = landscape.descend(landscape.enter(wiring.carried(point, source)), tolerance=self.tuning.rough)
-        return Rival(wiring, mode, landscape.height(mode))
+        return Rival(wiring, mode, landscape.negative_log_evidence(mode))
 
     def misfit(self, rival: Rival, top: float) -> float:
         """The share of its residual's power that is not noise."""

@@ -17,6 +17,7 @@ from plcdsl.inference.linearisation import values
 
 AT_A_NODE_M = 1.0  # a tee that is closer counts as at the node
 OTHER_PLACES = 6  # of each finding, that are fitted in full
+MOST_INFLATION = 9.0
 LEAST_PROBABILITY = 0.01
 
 
@@ -55,7 +56,7 @@ def weighed(course: Course, vetted: Vetted, rng: np.random.Generator) -> tuple[R
     # Misfit is not independent noise, so it counts for less, as it does between any two modes.
     problem = leader.wiring.problem
     seen = problem.only(problem.thinned(np.inf, course.tuning.most_points))
-    temperature = settle(seen, leader.point, course.tuning).temperature
+    temperature = min(settle(seen, leader.point, course.tuning).inflation, MOST_INFLATION)
     for finding, lesser in vetted.lesser.items():
         others = set(leader.findings) - {finding}
         best: dict[tuple[bool, str], tuple[Rival, Place]] = {}

@@ -54,18 +54,11 @@ class Scan:
         point = self.wiring.carried(rival.point, rival.wiring)
         self.point = landscape.point(point.z, self.wiring.only(rival.findings, point.types))
         self.tangent = landscape.linearise(self.point)
-        self.height = landscape.height(self.point, self.tangent)
+        self.height = landscape.negative_log_evidence(self.point, self.tangent)
 
     def additions(self, rng: np.random.Generator, instead: Finding | None = None) -> list[Trial]:
         """Each finding that the rival lacks, the best first."""
         return self._tried(self._news(self.sites, instead), instead, rng, is_shift=False)
-
-    def glance(self, rng: np.random.Generator, most: int) -> list[Trial]:
-        """The same for only so many findings: those that promise most to first order."""
-        news = self._news(self.sites, None)
-        moves = (self._move(self.rival.findings, new, None, is_shift=False) for new in news)
-        costs = [aim(self.landscape, move, self.tangent, rng)[1] for move in moves]
-        return self._tried([news[index] for index in np.argsort(costs)[:most]], None, rng, is_shift=False)
 
     def shifts(self, finding: Finding, rng: np.random.Generator, *, nearby: bool) -> list[Trial]:
         """One of the rival's findings as each other kind and at each other site, the best first."""
@@ -90,7 +83,7 @@ class Scan:
         def trial(job: tuple[int, np.random.Generator]) -> Trial:
             index, rng = job
             end = self.landscape.descend(self._refitted(move, new, rng, anew=index % 2 == 1), np.inf, 1.0, STEPS)
-            return Trial(new, (*kept, new), end, self.height - self.landscape.height(end) - new.toll)
+            return Trial(new, (*kept, new), end, self.height - self.landscape.negative_log_evidence(end) - new.toll)
 
         return sorted(in_parallel(trial, list(enumerate(rng.spawn(UNFOLDINGS)))), key=lambda trial: -trial.gain)
 
@@ -113,7 +106,9 @@ class Scan:
             if new.kind == "open" and self.wiring.loads_at(new.site):
                 starts += [self._refitted(move, new, rng, anew=True) for _ in range(REFITS)]
             ends = (self.landscape.descend(start, self.point.cost, 1.0, STEPS) for start in starts)
-            height, end = min(((self.landscape.height(end), end) for end in ends), key=lambda pair: pair[0])
+            height, end = min(
+                ((self.landscape.negative_log_evidence(end), end) for end in ends), key=lambda pair: pair[0]
+            )
             return Trial(new, (*kept, new), end, self.height - height - new.toll + (old.toll if old else 0))
 
         trials = in_parallel(trial, list(zip(news, rng.spawn(len(news)), strict=True)))

@@ -1,8 +1,8 @@
 """Drops each finding that may only make up for an imperfect model.
 
 No model of a cable or an appliance is exact, so with enough data any added part raises the evidence. A finding must
-therefore also beat the learnt correction: without it, and after a search of its own, the fit must need one that is
-twice as large. Or it must leave twice the residual, as a misfit may be too rough for the correction to follow. Or,
+therefore halve the misfit: without it, and after a search of its own, the fit must leave twice as much beyond the
+noise. Or it must leave twice the residual, as a misfit may be too rough to tell from noise. Or,
 where little is missed at all, a load at the finding's site must grow to stand in for it.
 """
 
@@ -13,11 +13,9 @@ import numpy as np
 
 from plcdsl.analysis.discovery.course import Course, Rival
 from plcdsl.analysis.discovery.findings import Finding
-from plcdsl.inference.correction.correcting import missed
-from plcdsl.inference.linearisation import values
 
 FACTOR = 2.0
-LEAST_CORRECTION_DB = 0.03  # is added to each in power, since no model is better than that
+LEAST_MISFIT_DB = 0.03  # is added to each in power, since no model is better than that
 ROUNDS = 3  # of hopping, between two looks at the wiring without a finding
 LOOKS = 6  # at the most
 MENDING = 0.15  # the share of its lag that it must make up between two, to be given more
@@ -32,12 +30,12 @@ class Vetted:
 def vetted(course: Course, rivals: list[Rival], rng: np.random.Generator) -> Vetted:
     leader, top = rivals[0], course.tops[-1]
     lesser = {finding: course.without(leader, finding, top) for finding in leader.findings}
-    needed = FACTOR * _correction_db(course, leader, rng) if lesser else 0.0
+    needed = FACTOR * _misfit_db(course, leader) if lesser else 0.0
     for finding in sorted(lesser, key=lambda each: lesser[each].score):
         mended = _mended(course, lesser[finding], rivals, rng)
         is_far_worse = mended[0].residual_db > FACTOR * leader.residual_db
         is_clear = is_far_worse or course.unfolds(finding, leader, mended[0], top)
-        if mended[0].score < leader.score or not (is_clear or _correction_db(course, mended[0], rng) > needed):
+        if mended[0].score < leader.score or not (is_clear or _misfit_db(course, mended[0]) > needed):
             return vetted(course, mended, rng)
         lesser[finding] = mended[0]
     return Vetted(leader, lesser)
@@ -57,8 +55,5 @@ def _mended(course: Course, lesser: Rival, rivals: list[Rival], rng: np.random.G
     return chains
 
 
-def _correction_db(course: Course, rival: Rival, rng: np.random.Generator) -> float:
-    problem = rival.wiring.problem
-    problem = problem.only(problem.thinned(np.inf, course.tuning.most_points))
-    (predicted,) = problem.predict(values(problem, rival.point.z[None]), rival.point.types)
-    return math.hypot(math.sqrt(np.mean(missed(problem, predicted, rng) ** 2)), LEAST_CORRECTION_DB)
+def _misfit_db(course: Course, rival: Rival) -> float:
+    return math.hypot(math.sqrt(course.misfit(rival, course.tops[-1])) * rival.point.rms, LEAST_MISFIT_DB)

@@ -37,11 +37,15 @@ class Wiring:
         return statement(piece, self.names, self.lengths.get(piece), self.optional)
 
     @cached_property
+    def whole(self) -> Netlist:
+        return with_additions(self.netlist, list(map(self.statement, self.names)))
+
+    @cached_property
     def problem(self) -> Problem:
         """What pruning holds stays held."""
         if not self.findings:
             return self.declared
-        netlist = with_additions(self.netlist, list(map(self.statement, self.names)))
+        netlist = self.whole
         problem = build_problem(netlist, [netlist.measurements[name] for name in self.measurements])
         held, anchor = problem.held.copy(), problem.anchor.copy()
         columns = netlist.space.columns_of(self.declared.space.names)

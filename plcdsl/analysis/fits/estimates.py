@@ -1,5 +1,7 @@
 """A belief as the tables `parameters` and `history`."""
 
+from collections.abc import Collection
+
 import numpy as np
 
 from plcdsl.analysis.channels.bands import band
@@ -11,9 +13,10 @@ from plcdsl.results.records import Column, Table, Truth
 PRIOR_SD = 12**-0.5  # of any prior, on its own quantile scale
 
 
-def parameters_table(space: Space, belief: Belief, truth: Truth | None) -> Table:
+def parameters_table(space: Space, belief: Belief, truth: Truth | None, left_out: Collection[str]) -> Table:
     """The unknowns of the best types, each over the draws in which it counts."""
-    columns, active = np.flatnonzero(space.active(belief.best_types)), space.active(belief.types)
+    is_shown = np.array([name not in left_out for name in space.names], bool)
+    columns, active = np.flatnonzero(space.active(belief.best_types) & is_shown), space.active(belief.types)
     figures = np.empty((5, len(columns)))
     for row, column in enumerate(columns):
         values = belief.x[active[:, column], column] if active[:, column].any() else belief.best[column, None]

@@ -1,13 +1,14 @@
 """Hands a problem to a method of inference."""
 
 from dataclasses import asdict, replace
+from functools import partial
 from pkgutil import resolve_name
 from typing import cast
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from plcdsl.inference.aliases import with_aliases
+from plcdsl.analysis.state import State
 from plcdsl.inference.belief import Belief, Progress
 from plcdsl.inference.judging.scarcity import is_scarce, with_assumed_noise
 from plcdsl.library.methods.fits import FitOptions
@@ -35,11 +36,18 @@ def infer(
     arguments = (asdict(options) if options else {}) | more
     arguments.pop("tolerance", None)  # which is for the verdict
     function = resolve_name(METHODS[method])
-    scarce = is_scarce(problem)
-    problem = with_assumed_noise(problem, scarce)
     with threadpool_limits(1):  # again, for the libraries that the method has just loaded
-        belief = cast(Belief, function(problem, rng, progress, **arguments))
-    return with_aliases(problem, belief, rng, progress) if scarce and method == "auto" else belief
+        return cast(Belief, function(with_assumed_noise(problem, is_scarce(problem)), rng, progress, **arguments))
+
+
+def problem_of(step: Step, state: State) -> Problem:
+    """The papers' methods know no curves, so they fit an appliance's circuit."""
+    return state.free_problem(step.measurements) if step.method == "auto" else state.problem(step.measurements)
+
+
+def discrepancy_of(step: Step, state: State) -> dict[str, object]:
+    """The further argument of the default method."""
+    return {"with_discrepancy": partial(state.free_problem, step.measurements, True)} if step.method == "auto" else {}
 
 
 def credited(summary: Summary, step: Step, belief: Belief) -> Summary:

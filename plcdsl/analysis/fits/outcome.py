@@ -9,11 +9,13 @@ from plcdsl.analysis.comparison.comparison import assess_fit
 from plcdsl.analysis.draws import Draws
 from plcdsl.analysis.fits.choices import choice_tables
 from plcdsl.analysis.fits.estimates import history_tables, narrowness_notes, parameters_table
+from plcdsl.analysis.fits.loads import load_tables
 from plcdsl.analysis.fits.methods import credited
 from plcdsl.analysis.state import Fit, State
 from plcdsl.inference.belief import Belief, Progress
 from plcdsl.library.methods.fits import FitOptions
 from plcdsl.network.records import Step
+from plcdsl.problem.curves import circuit_names
 from plcdsl.problem.problem import Problem
 from plcdsl.results.records import StepResult, Table
 from plcdsl.results.summary import Summary
@@ -32,14 +34,16 @@ def outcome_of(
     assert isinstance(step.options, FitOptions)
     progress("judging the fit", 1.0)
     truth = state.truth_of(step.measurements)
-    tables: dict[str, Table] = {"parameters": parameters_table(state.space, belief, truth)}
-    tables |= choice_tables(state.space, belief, truth, searched)
+    tables: dict[str, Table] = {
+        "parameters": parameters_table(state.space, belief, truth, circuit_names(state.netlist, belief.curves))
+    }
+    tables |= choice_tables(state.space, belief, truth, searched) | load_tables(state.netlist, Draws.of(belief))
     summary, notes = Summary(len(belief.x)), narrowness_notes(state.space, belief)
     if problem:
         comparison = assess_fit(step, state, problem, belief, step.options.tolerance, rng)
         tables["fit"], summary, notes = comparison.table, comparison.summary, notes + comparison.notes
-        belief = comparison.belief
-    channels = channel_results(step, state, Draws.of(belief), truth, Draws.at(belief.best, belief.best_types))
+    state = replace(state, fit=Fit(step, belief, truth, step.options.tolerance))
+    channels = channel_results(step, state, Draws.of(belief), truth, state.best)
     result = replace(
         channels,
         tables={**channels.tables, **tables} | history_tables(belief),
@@ -47,4 +51,4 @@ def outcome_of(
         belief=belief,
         notes=tuple(dict.fromkeys(notes + channels.notes)),
     )
-    return result, replace(state, fit=Fit(step, belief, truth, step.options.tolerance))
+    return result, state

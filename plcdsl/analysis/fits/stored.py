@@ -6,13 +6,16 @@ from pathlib import Path
 import numpy as np
 
 from plcdsl.analysis.comparison.noise import borrow_noise
+from plcdsl.core.curves import Curves
 from plcdsl.core.errors import refuse
-from plcdsl.core.space import SWITCH, Space
+from plcdsl.core.space import SWITCH, Space, Unknown
 from plcdsl.core.spelling import listed
 from plcdsl.inference.belief import Belief
+from plcdsl.library.coupler import CIRCUIT, LEAD, TURNED
 from plcdsl.library.methods.fits import Stored
-from plcdsl.network.experiments.fixtures import ASSUMED, ASSUMED_CIRCUIT
+from plcdsl.network.experiments.fixtures import ASSUMED, NAMED
 from plcdsl.network.records import Netlist, Step
+from plcdsl.problem.curves import free_loads
 from plcdsl.results.basis import terminals_of
 from plcdsl.results.records import Survey
 from plcdsl.storage import posterior
@@ -55,7 +58,9 @@ def recall(step: Step, netlist: Netlist, rng: np.random.Generator) -> Recalled:
         hint = f"it holds {listed(stored.unknowns, 'and')}" if stored.unknowns else "it holds none"
         raise refuse("the stored posterior has none of this netlist's unknowns", step.span, hint)
     if stored.version == 1:
-        stored = _upgraded(stored, _file_of(step), netlist)
+        stored = _from_version_1(stored, _file_of(step), netlist)
+    if stored.version <= 2:
+        stored = _from_version_2(stored, space)
     belief, matched = _matched(space, stored, rng)
 
     fitted = stored.survey.measurements
@@ -86,7 +91,9 @@ def _matched(space: Space, stored: posterior.Stored, rng: np.random.Generator) -
             best_types[index] = choice.types.index(kinds.best)
             matched.add(choice.name)
             fixed += [index] if kinds.fixed else []
-    belief = Belief(x, types, best, best_types, held, correction=stored.correction)
+    belief = Belief(
+        x, types, best, best_types, held, curves=stored.curves, best_curves=stored.best_curves, band_hz=stored.band_hz
+    )
     return replace(belief, fixed=tuple(fixed), too_narrow=tuple(too_narrow)), matched
 
 
@@ -110,23 +117,48 @@ def _has_causal_cables(netlist: Netlist) -> bool:
     return any(model.is_causal for element in netlist.networks[None].elements for model in element.models)
 
 
-def _upgraded(stored: posterior.Stored, path: Path, netlist: Netlist) -> posterior.Stored:
+def _from_version_1(stored: posterior.Stored, path: Path, netlist: Netlist) -> posterior.Stored:
     """A fit of format version 1 had no assumed couplers and no additive noise, so those stand at their least."""
     unknowns = dict(stored.unknowns)
     for unknown in netlist.space.unknowns:
         if unknown.role != "network" and (
             unknown.name.startswith(f"{ASSUMED}.") or unknown.name.endswith(".noise_floor")
         ):
-            least = unknown.nominal if unknown.condition else unknown.prior.support[0]
-            draws = np.full(stored.draws, least)
-            unknowns[unknown.name] = StoredUnknown(draws, least, False, unknown.unit, unknown.role, False)
-    absent = StoredChoice([SWITCH[0]] * stored.draws, SWITCH[0], SWITCH, False)
+            unknowns[unknown.name] = _at(
+                unknown, unknown.nominal if unknown.condition else unknown.prior.support[0], stored
+            )
     channels = channels_beside(path)
     terminals = None if channels is None else terminals_of(netlist.networks[None], channels)
     return replace(
         stored,
         unknowns=unknowns,
-        choices={ASSUMED_CIRCUIT: absent, **stored.choices},
+        choices={f"{ASSUMED}.{LEAD.name}": _set(False, stored), **stored.choices},
         survey=replace(stored.survey, terminals=terminals),
         verdict=verdict_beside(path),
     )
+
+
+def _from_version_2(stored: posterior.Stored, space: Space) -> posterior.Stored:
+    """A fit of format version 2 took no plug to be turned round, and the modes of a cable to be as its geometry says.
+    An assumed coupler always had its lead, and a named one its circuit."""
+    modes = (each for each in space.unknowns if each.name.endswith(("_mode_impedance", "_mode_speed")))
+    switches = {each.name: _set(False, stored) for each in space.choices if each.name.endswith(f".{TURNED.name}")}
+    switches |= dict.fromkeys((f"{ASSUMED}.{LEAD.name}", f"{NAMED}.{CIRCUIT.name}"), _set(True, stored))
+    unknowns = {each.name: _at(each, each.nominal, stored) for each in modes}
+    return replace(stored, unknowns={**unknowns, **stored.unknowns}, choices={**switches, **stored.choices})
+
+
+def _at(unknown: Unknown, value: float, stored: posterior.Stored) -> StoredUnknown:
+    return StoredUnknown(np.full(stored.draws, value), value, False, unknown.unit, unknown.role, False)
+
+
+def _set(is_present: bool, stored: posterior.Stored) -> StoredChoice:
+    return StoredChoice([SWITCH[is_present]] * stored.draws, SWITCH[is_present], SWITCH, False)
+
+
+def nominal_curves(netlist: Netlist) -> Curves | None:
+    """Those of the loads in the fit that gave the nominal values, where `calibrated.plc` names one."""
+    if netlist.fitted is None or not free_loads(netlist.networks.values()):
+        return None
+    path = netlist.fitted if netlist.fitted.name == POSTERIOR else netlist.fitted / POSTERIOR
+    return read_posterior(path).best_curves if path.is_file() else None

@@ -11,25 +11,26 @@ from plcdsl.inference.judging.noise_bounds import leans_on_a_floor
 class Attempts:
     def __init__(self, starts: Starts, effort: float) -> None:
         self._starts, self._effort, self._tuning = starts, effort, starts.tuning
-        self._fits: list[Fit] = []  # the best first; some branches of each may be right
+        self.fits: list[Fit] = []  # the best first; some branches of each may be right
         self._heights: list[float] = []  # where each attempt ended
         self.confirmations = 0  # lines of attempts that arrived at the best fit of earlier ones
 
     def __len__(self) -> int:
         return len(self._heights)
 
-    def add(self, fit: Fit) -> None:
-        self._heights.append(fit.height)
-        self._fits = sorted([fit, *self._fits], key=lambda fit: fit.height)[: self._tuning.chains]
+    def add(self, *ends: Fit) -> None:
+        self._heights.append(min(fit.negative_log_evidence for fit in ends))
+        ranked = sorted([*ends, *self.fits], key=lambda fit: fit.negative_log_evidence)
+        self.fits = ranked[: max(self._tuning.chains, len(ends))]
 
     @property
     def best(self) -> Fit:
-        return self._fits[0]
+        return self.fits[0]
 
     @property
     def lenders(self) -> list[Point]:
         """The best few modes, which lend their branches to crossovers."""
-        return [fit.point for fit in self._fits]
+        return [fit.point for fit in self.fits]
 
     @property
     def are_cheap(self) -> bool:
@@ -49,12 +50,12 @@ class Attempts:
     def are_enough(self) -> bool:
         """Real data are seldom met to the noise. It is then enough that another line ends at the same fit."""
         successes = len(self) if self.meets_data(self.best) else self.confirmations
-        return successes >= self._effort or len(self) >= self._limit * self._effort or not self._starts.moves.parts
+        return successes >= self._effort or len(self) >= self._limit * self._effort or not self._starts.has_unknowns
 
     @property
     def are_lost(self) -> bool:
         """Whether even the best fit is too far off to hop from."""
-        return bool(self._fits) and not self.meets_data(self.best) and self._starts.is_far_off(self.best.point)
+        return bool(self.fits) and not self.meets_data(self.best) and self._starts.is_far_off(self.best.point)
 
     def chances(self, fit: Fit) -> int:
         """How often a line may hop from this fit in vain."""
@@ -70,16 +71,15 @@ class Attempts:
     @property
     def _affordable(self) -> float:
         problem = self._starts.problem
-        types = self.best.point.types if self._fits else problem.first_types
+        types = self.best.point.types if self.fits else problem.first_types
         return float(self._tuning.attempt_work / (len(problem.data) * (problem.free(types).sum() + 1)))
 
     @property
     def _limit(self) -> float:
         tuning = self._tuning
-        if not self._starts.is_order_open:
-            fewest, most = tuning.attempts
+        fewest, most = tuning.attempts
+        if not self._starts.has_appliances:
             return float(np.clip(self._affordable, min(fewest, tuning.overdraft * self._affordable), most))
-        before_last_two = min(self._heights[:-2], default=np.inf)
-        has_stalled = before_last_two - self.best.height < tuning.little_gain * len(self._starts.problem.data)
-        fewest, most = tuning.open_order_attempts
-        return fewest if has_stalled or self.best.misfit_db < tuning.slight_db else most
+        gain = min(self._heights[:-1], default=np.inf) - self.best.negative_log_evidence
+        has_stalled = gain < tuning.little_gain * len(self._starts.problem.data)
+        return 1 if has_stalled or self.best.misfit_db < tuning.slight_db else tuning.appliance_attempts

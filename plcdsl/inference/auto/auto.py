@@ -1,23 +1,28 @@
-"""The default method, from a problem to a belief: search for the best mode, weigh its rivals, and draw around them."""
+"""The default method, from a problem to a belief: search for the best modes, weigh them, and draw around them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
+from itertools import count
 
 import numpy as np
 
-from plcdsl.inference.auto.coarsening import coarsened
-from plcdsl.inference.auto.drawing import draw, mix, shuffle_twins, weigh
+from plcdsl.core.arrays import Floats
+from plcdsl.core.decibels import DB_PER_NEPER
+from plcdsl.inference.auto.climbing import Climb
 from plcdsl.inference.auto.landscape import Point
-from plcdsl.inference.auto.modes import settle
+from plcdsl.inference.auto.members import Member
+from plcdsl.inference.auto.modes import Fit, settle
+from plcdsl.inference.auto.rivals import shares_of, weigh
+from plcdsl.inference.auto.sampling import Sample, Sampler, mix, shuffle_twins
 from plcdsl.inference.auto.search import Search
 from plcdsl.inference.auto.tuning import Tuning
 from plcdsl.inference.belief import Belief, Progress, completed
+from plcdsl.inference.curves.kernel import Kernel
+from plcdsl.inference.judging.scarcity import is_scarce
 from plcdsl.inference.linearisation import values
 from plcdsl.problem.problem import Problem
 
 TUNING = Tuning()
-DRAWING = "drawing from the posterior"
 
 
 def calibrate(
@@ -28,28 +33,71 @@ def calibrate(
     effort: float = 1.0,
     tuning: Tuning = TUNING,
     starts: Sequence[Point] = (),
+    with_discrepancy: Callable[[], Problem] | None = None,
 ) -> Belief:
-    seen = problem.thinned(np.inf, tuning.most_points)
-    search = Search(problem if seen.all() else problem.only(seen), effort, tuning, rng, progress)
-    found = search.run(starts)
-    progress(DRAWING, 0.0)
-    options = weigh(found, search.moves, search.rivals, rng)
-    fit = found if seen.all() else settle(problem, found.point, tuning)
-    can_mix = fit.is_at_noise and problem.free(fit.point.types).sum() <= tuning.most_mixed
-    coarse = coarsened(fit.landscape, fit.point)
-    size = int(coarse.kept.sum()), len(fit.landscape.columns(fit.point.types))
-    count = max(int(min(tuning.affordable(work, *size), most)) for work, most in tuning.draw_budgets)
-    z, types = draw(fit, coarse, search.moves, options, count, rng, partial(progress, DRAWING))
-    if can_mix:
-        mix(problem, z, types, tuning, rng)
-    shuffle_twins(problem, z, types, rng)
-    best = np.where(problem.space.with_role("noise"), fit.noise.x, values(problem, fit.point.z))
+    """`with_discrepancy` gives the same problem, with curves for what its model may miss.
+
+    The draws come from that one unless the residual shows that nothing is missed. With free loads it cannot, since they
+    take up the errors of the cables. The best point is that of the parts alone.
+    """
+    search = Search(problem, effort, tuning, rng, progress)
+    fits = search.run(starts)
+    if search.problem is not problem:
+        fits = [settle(problem, fits[0].point, tuning)]
+    best, shares = fits[0], shares_of(fits)
+    fits, shares = (
+        [fit for fit, share in zip(fits, shares, strict=True) if share > tuning.least_share],
+        shares[shares > tuning.least_share],
+    )
+    if with_discrepancy and (problem.free_curves or not best.is_at_noise):
+        fits = _with_discrepancy(problem, with_discrepancy(), fits, rng, progress)
+    sample, rival_modes = _sample(search, fits, shares / shares.sum(), rng, progress)
     diagnostics = {
         "attempts": len(search.attempts),
-        "at_noise_floor": fit.is_at_noise,
-        "widening": fit.inflation**0.5,
-        "determined_directions": fit.determined,
-        "rival_modes": sum(len(entry.points) - 1 for entry in options),
+        "at_noise_floor": best.is_at_noise,
+        "determined_directions": best.determined,
+        "rival_modes": rival_modes,
     }
-    belief = completed(problem, values(problem, z), types, best, fit.point.types, rng)
-    return replace(belief, diagnostics=diagnostics, history={"residual_rms_db": np.array(search.trace)})
+    x = np.where(problem.space.with_role("noise"), fits[0].noise.x, values(problem, best.point.z))
+    belief = completed(problem, values(problem, sample.z), sample.types, x, best.point.types, rng)
+    curves = best.landscape.passive_curves(best.point.z)
+    history = {"residual_rms_db": np.array(search.trace)}
+    return replace(belief, diagnostics=diagnostics, history=history, curves=sample.curves, best_curves=curves)
+
+
+def _with_discrepancy(
+    problem: Problem, wider: Problem, fits: list[Fit], rng: np.random.Generator, progress: Progress
+) -> list[Fit]:
+    """The model discrepancy of Kennedy and O'Hagan (J. R. Stat. Soc. B 63, 2001), placed inside the network so that it
+    follows a change of scenario."""
+    if wider.free_curves is None:
+        return fits
+    tuning, kept = fits[0].landscape.tuning, ("space", "held", "anchor", "held_types", "unsettled")
+    kernel = Kernel.of(wider.free_curves, fits[0].misfit_db / DB_PER_NEPER)
+    climb = Climb(replace(wider, **{name: getattr(problem, name) for name in kept}), tuning, rng, progress)
+    return climb.finished([Member.at(fit, kernel) for fit in fits], "learning what the model misses")
+
+
+def _sample(
+    search: Search, fits: list[Fit], shares: Floats, rng: np.random.Generator, progress: Progress
+) -> tuple[Sample, int]:
+    """The draws, and how many modes they hold besides the best."""
+    best, problem, tuning = fits[0], fits[0].landscape.problem, search.tuning
+    size = len(problem.data), len(best.landscape.columns(best.point.types))
+    anchors = max(
+        tuning.fewest_anchors, *(int(min(tuning.affordable(work, *size), most)) for work, most in tuning.anchor_budgets)
+    )
+    each, done = -(-tuning.fewest_draws // anchors), count()
+    counts = np.diff(np.rint(anchors * np.cumsum(np.r_[0, shares])).astype(int)).tolist()
+
+    def tell() -> None:
+        progress("drawing from the posterior", next(done) / anchors)
+
+    tell()
+    options, scarce = weigh(best, search.moves, search.rivals, rng), is_scarce(search.problem)
+    samplers = ((Sampler(fit, search.moves, options, rng), own) for fit, own in zip(fits, counts, strict=True) if own)
+    sample = Sample.joined([sampler.sample(own, each, scarce, rng, tell) for sampler, own in samplers])
+    if not sample.curves and problem.free(best.point.types).sum() <= tuning.most_mixed:
+        mix(problem, sample.z, sample.types, tuning, rng)
+    shuffle_twins(problem, sample.z, sample.types, rng)
+    return sample, len(fits) - 1 + sum(len(entry.points) - 1 for entry in options)

@@ -6,8 +6,6 @@ priors hold the unknowns, and is lowered while Gibbs's sampler draws the options
 as their linearisation says, which costs one evaluation.
 """
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from plcdsl.core.arrays import Floats, Ints
@@ -22,7 +20,7 @@ from plcdsl.problem.problem import Problem
 
 def with_best_options(stage: Landscape, moves: Moves, point: Point, rng: np.random.Generator) -> Point:
     """After trying every other option of each choice about the wiring, in turn."""
-    tuning, height = stage.tuning, stage.height(point)
+    tuning, height = stage.tuning, stage.negative_log_evidence(point)
     anywhere = np.full(len(stage.problem.data), 1 / len(stage.problem.data))
     for part in moves.parts:
         for choice in (choice for choice in moves.open_choices(part, point.types) if choice in moves.wiring):
@@ -31,7 +29,7 @@ def with_best_options(stage: Landscape, moves: Moves, point: Point, rng: np.rand
                 move = moves.retype(origin, part, choice, shift)
                 goal = point.cost + stage.spared(point.types, move.types)
                 landed = stage.descend(land(stage, move, anywhere, rng), goal, tuning.rough, tuning.hopping_steps)
-                if landed.cost < goal and (lower := stage.height(landed)) < height:
+                if landed.cost < goal and (lower := stage.negative_log_evidence(landed)) < height:
                     point, height = landed, lower
     return point
 
@@ -56,17 +54,11 @@ def _gibbs_sweep(landscape: Landscape, point: Point, choices: Ints, rng: np.rand
     tangent, types = landscape.linearise(point), point.types
     cost, change = _made_way(landscape, tangent, point.z, types)
     for choice in choices:
-        others = _others(landscape.problem, types, choice)
+        others = landscape.problem.space.others(types, choice)
         options = [(cost, change, types), *((*_made_way(landscape, tangent, point.z, each), each) for each in others)]
         # The least of the costs less Gumbel's noise is a draw by their probabilities.
         cost, change, types = options[np.argmin([option[0] for option in options] - rng.gumbel(size=len(options)))]
     return types, change
-
-
-def _others(problem: Problem, types: Ints, choice: int) -> Iterator[Ints]:
-    for option in range(len(problem.space.choices[choice].types)):
-        if option != types[choice]:
-            yield np.where(np.arange(len(types)) == choice, option, types)
 
 
 def _made_way(landscape: Landscape, tangent: Linearisation, z: Floats, types: Ints) -> tuple[float, Floats]:

@@ -66,7 +66,7 @@ def _ranked(chains: list[Chain]) -> list[Chain]:
 
 def _entered(stage: Landscape, point: Point) -> Chain:
     mode = stage.descend(stage.enter(point), tolerance=stage.tuning.rough)
-    return Chain(mode, stage.height(mode))
+    return Chain(mode, stage.negative_log_evidence(mode))
 
 
 def misfit_on(stage: Landscape, point: Point) -> float:
@@ -97,7 +97,10 @@ def walk(stage: Landscape, moves: Moves, chain: Chain, donors: Sequence[Point], 
         move = Proposal(moves, point, moves.parts[rng.choice(len(by_part), p=by_part)], donors, rng).draw()
         goal = point.cost + slack + stage.spared(point.types, move.types)
         landed = stage.descend(land(stage, move, by_datum, rng), goal, tuning.rough, tuning.hopping_steps)
-        if landed.cost < goal + tuning.temperature and (height := stage.height(landed)) < chain.height + slack:
+        if (
+            landed.cost < goal + tuning.temperature
+            and (height := stage.negative_log_evidence(landed)) < chain.height + slack
+        ):
             chain = Chain(landed, height)
             best = min(best, chain, key=lambda chain: chain.height)
     return best

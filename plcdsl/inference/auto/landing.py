@@ -21,8 +21,7 @@ def land(landscape: Landscape, move: Move, unexplained: Floats, rng: np.random.G
             frequencies = rng.choice(landscape.problem.data.frequency, focused.sum(), p=unexplained)
             quantiles = unknown.prior.quantile(frequencies * rng.lognormal(0, tuning.focus_blur, len(frequencies)))
             z[focused, column] = np.clip(ndtri(quantiles), -tuning.farthest, tuning.farthest)
-    residuals = landscape.residuals(z, move.types)
-    costs = landscape.costs(z, move.types, residuals)
+    costs, residuals = landscape.evaluate(z, move.types)
     points = [Point(z[k], move.types, float(costs[k]), residuals[k]) for k in np.argsort(costs)[: tuning.polished or 1]]
     if len(z) == 1 or not tuning.polished:
         return points[0]
@@ -48,7 +47,7 @@ def aim(landscape: Landscape, move: Move, tangent: Linearisation, rng: np.random
     others, roots = ~np.isin(tangent.columns, moved), tangent.whitened.roots
     residuals, fixed = landscape.residuals(z, move.types), z[:, tangent.columns[others]]
     changes = np.zeros((len(z), len(others)))
-    changes[:, others] = tangent.solve((tangent.pull(residuals * roots)[:, others] - fixed).T, kept=others).T
+    changes[:, others] = tangent.solve(tangent.pull(residuals * roots)[:, others] - fixed, kept=others)
     costs = landscape.loss.cost(residuals - tangent.effect(changes) / np.where(roots > 0, roots, np.inf))
     costs = np.nan_to_num(costs + np.square(fixed + changes[:, others]).sum(axis=1) / 2, nan=np.inf)
     return z[costs.argmin()], float(costs.min())

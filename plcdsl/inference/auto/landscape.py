@@ -1,21 +1,24 @@
 """The negative log posterior over z, where each prior is a standard normal, and the way down it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from plcdsl.core.arrays import Flags, Floats, Ints
+from plcdsl.core.curves import Curves
 from plcdsl.inference.auto.losses import Loss
 from plcdsl.inference.auto.tuning import Tuning
+from plcdsl.inference.curves.basis import Basis
+from plcdsl.inference.curves.linearisation import CurveLinearisation
 from plcdsl.inference.linearisation import Linearisation, linearise, values
 from plcdsl.problem.problem import Problem
 
 
 @dataclass(frozen=True, eq=False)
 class Point:
-    z: Floats  # over the whole space
+    z: Floats  # over the whole space, and then the coefficients of any curves
     types: Ints
     cost: float
     residuals: Floats
@@ -27,46 +30,78 @@ class Point:
 
 @dataclass(frozen=True, eq=False)
 class Landscape:
+    """With a `basis`, curves are among the unknowns, and a load pays for its distance from a passive one."""
+
     problem: Problem
     loss: Loss
     tuning: Tuning
     centre: Floats | float = 0.0  # of the prior
     precise: bool = False  # derivatives in double precision; single is quicker, and mostly enough to steer by
+    basis: Basis | None = None
+    wall: float = np.inf  # the distance that costs half a nat at each knot
 
     def columns(self, types: Ints) -> Ints:
         """What a descent varies."""
-        key = types.tobytes()
+        key, count = types.tobytes(), len(self.problem.held)
         if key not in self._known:
-            self._known[key] = np.flatnonzero(self.problem.free(types) & self._smooth)
+            coefficients = count + np.arange(len(self.basis.free.capacitive) + self.basis.size if self.basis else 0)
+            self._known[key] = np.append(np.flatnonzero(self.problem.free(types) & self._smooth), coefficients)
         return self._known[key]
 
-    def residuals(self, z: Floats, types: Ints) -> Floats:
-        return self.problem.residuals(values(self.problem, z), types)
+    def curves(self, z: Floats) -> Curves | None:
+        return self.basis.curves(np.atleast_2d(z)[:, len(self.problem.held) :]) if self.basis else None
 
-    def costs(self, z: Floats, types: Ints, residuals: Floats) -> Floats:
+    def passive_curves(self, z: Floats) -> Curves | None:
+        """With each load brought to the nearest passive one, as a result keeps them."""
+        if not (self.basis and (curves := self.curves(z))):
+            return None
+        excess = self.basis.kernel.dictionary.passivity.excess(curves.values)
+        return replace(curves, values=(curves.values - excess).astype(np.complex64))
+
+    def residuals(self, z: Floats, types: Ints) -> Floats:
+        return self.problem.residuals(values(self.problem, z), types, self.curves(z))
+
+    def evaluate(self, z: Floats, types: Ints) -> tuple[Floats, Floats]:
+        """The costs and the residuals of a batch."""
+        curves = self.curves(z)
+        residuals = self.problem.residuals(values(self.problem, z), types, curves)
         costs = self.loss.cost(residuals) + np.square((z - self.centre)[:, self.columns(types)]).sum(axis=1) / 2
-        return np.where(np.isnan(costs), np.inf, costs)
+        if self.basis and curves:
+            excess = self.basis.kernel.dictionary.passivity.excess(curves.values).view(float)
+            costs += np.einsum("ijk,ijk->i", excess, excess) / (2 * self.wall**2)
+        return np.where(np.isnan(costs), np.inf, costs), residuals
 
     def point(self, z: Floats, types: Ints) -> Point:
         """The point, or the best of a batch."""
         z = np.atleast_2d(z)
-        residuals = self.residuals(z, types)
-        costs = self.costs(z, types, residuals)
+        costs, residuals = self.evaluate(z, types)
         best = costs.argmin()
         return Point(z[best], types, float(costs[best]), residuals[best].copy())
 
     def enter(self, point: Point) -> Point:
-        """A point of another landscape."""
+        """A point of another landscape with the same basis."""
         return self.point(point.z, point.types)
 
     def linearise(self, point: Point, columns: Ints | None = None) -> Linearisation:
+        """On all columns, or without curves on some."""
+        problem, whitened = self.problem, self.loss.whiten(point.residuals)
         columns = self.columns(point.types) if columns is None else columns
-        x, dtype = values(self.problem, point.z), float if self.precise else np.float32
-        jacobian = self.loss.rotate(self.problem.jacobian(x, point.types, columns, dtype, point.residuals))
-        return linearise(self.problem.space, x, point.z, columns, jacobian, self.loss.whiten(point.residuals))
+        x, dtype, curves = values(problem, point.z), float if self.precise else np.float32, self.curves(point.z)
+        scalars = columns[columns < len(x)]
+        asked = np.append(scalars, len(x) + np.arange(2 * len(curves.names) if curves else 0))
+        jacobian = self.loss.rotate(problem.jacobian(x, point.types, asked, dtype, point.residuals, curves))
+        plain = linearise(problem.space, x, point.z, scalars, jacobian[: len(scalars)], whitened)
+        if not (self.basis and curves):
+            return plain
+        slopes = jacobian[len(scalars) :]
+        return CurveLinearisation.of(problem, plain, columns, self.basis, point.z[len(x) :], slopes, self.wall)
 
-    def height(self, point: Point, tangent: Linearisation | None = None) -> float:
-        """Less the log of Laplace's evidence for the mode: its cost, its narrowness, and the prior of its types."""
+    def downhill(self, point: Point, tangent: Linearisation) -> Floats:
+        """The cost's slope, on the tangent's columns."""
+        return np.asarray(tangent.downhill - (point.z - self.centre)[tangent.columns])
+
+    def negative_log_evidence(self, point: Point, tangent: Linearisation | None = None) -> float:
+        """By Laplace's approximation, from the mode's cost, its narrowness, and the prior of its types."""
         if not np.isfinite(point.cost):
             return np.inf
         return point.cost - (tangent or self.linearise(point)).log_volume - self.problem.space.log_prior(point.types)
@@ -85,22 +120,10 @@ class Landscape:
         columns: Ints | None = None,
     ) -> Point:
         """Levenberg–Marquardt, on all columns or on some. It gives up once the `goal` is out of reach."""
-        tuning = self.tuning
+        tuning, damping = self.tuning, self.tuning.first_damping
         tolerance = tuning.tolerance(tolerance, len(self.columns(point.types) if columns is None else columns))
-        damping, lengths = tuning.first_damping, np.array(tuning.step_lengths)[:, None]
         for step in range(tuning.most_steps if np.isfinite(point.cost) else 0):
-            tangent = self.linearise(point, columns)
-            downhill = self._downhill(point, tangent)
-            better = point
-            while better.cost >= point.cost:
-                change = np.zeros(len(point.z))
-                change[tangent.columns] = tangent.solve(downhill, damping)
-                if not change[tangent.columns] @ downhill > tolerance / 4:
-                    return point
-                trials = point.z + lengths * change
-                better = self.point(trials, point.types)
-                short = np.array_equal(better.z, trials[0])
-                damping = damping * 8 + 1 if better.cost >= point.cost else damping * 2 if short else damping / 4
+            better, damping = self.step(point, self.linearise(point, columns), damping, tolerance)
             gain, point = point.cost - better.cost, better
             is_overdue = steps is not None and step + 1 >= steps
             is_settled = gain < tolerance * (tuning.still_falling if is_overdue else 1)
@@ -109,25 +132,60 @@ class Landscape:
                 break
         return point
 
+    def step(self, point: Point, tangent: Linearisation, damping: float, tolerance: float) -> tuple[Point, float]:
+        """A better point and the damping for the next step; or the same point, if too little is to be gained."""
+        downhill, lengths = self.downhill(point, tangent), np.array(self.tuning.step_lengths)[:, None]
+        while (change := tangent.solve(downhill, damping)) @ downhill > tolerance / 4:
+            # With curves, a step costs far more than corrections with its factors do.
+            z, costs, residuals = self.moved(
+                point, tangent, lengths * change, damping, self.tuning.chords if self.basis else 0
+            )
+            if costs[best := costs.argmin()] < point.cost:
+                better = Point(z[best], point.types, float(costs[best]), residuals[best].copy())
+                return better, damping * 2 if best == 0 else damping / 4
+            damping = damping * 8 + 1
+        return point, damping
+
+    def moved(
+        self, point: Point, tangent: Linearisation, changes: Floats, damping: float, chords: int
+    ) -> tuple[Floats, Floats, Floats]:
+        """z, the costs and the residuals after each of some changes.
+
+        Steps of the chord method lead each back to the residuals that the tangent promised, so that it follows a curved
+        valley. This iterates the geodesic acceleration of Transtrum and Sethna (arXiv:1201.5885).
+        """
+        z = np.tile(point.z, (len(changes), 1))
+        z[:, tangent.columns] += changes
+        costs, residuals = self.evaluate(z, point.types)
+        promised = point.residuals * tangent.whitened.roots - tangent.effect(changes) if chords else 0.0
+        for _ in range(chords):
+            trial, missed = z.copy(), np.nan_to_num(residuals * tangent.whitened.roots - promised)
+            trial[:, tangent.columns] += tangent.solve(tangent.pull(missed), damping)
+            trial_costs, trial_residuals = self.evaluate(trial, point.types)
+            if not (better := trial_costs < costs).any():
+                break
+            z[better], costs[better], residuals[better] = trial[better], trial_costs[better], trial_residuals[better]
+        return z, costs, residuals
+
     def leap(self, point: Point, highest: float) -> Point:
         """As far towards the bottom of the linearised landscape as the real one stays below a cost.
 
         A descent would stop short in the directions that the data hardly determine.
         """
         tangent = self.linearise(point)
-        for damping in self.tuning.leap_dampings:
-            z = point.z.copy()
-            z[tangent.columns] += tangent.solve(self._downhill(point, tangent), damping)
-            if (landed := self.point(z, point.types)).cost < highest:
-                return landed
+        downhill = self.downhill(point, tangent)
+        for damping in self.tuning.dampings:
+            change = tangent.solve(downhill, damping)
+            (z,), (cost,), (residuals,) = self.moved(
+                point, tangent, change[None], damping, self.tuning.chords if self.basis else 0
+            )
+            if cost < highest:
+                return Point(z, point.types, float(cost), residuals)
         return point
-
-    def _downhill(self, point: Point, tangent: Linearisation) -> Floats:
-        return tangent.downhill - (point.z - self.centre)[tangent.columns]
 
     @cached_property
     def _smooth(self) -> Flags:
-        return np.array([unknown.smooth and unknown.role != "noise" for unknown in self.problem.space.unknowns], bool)
+        return self.problem.space.smooth & ~self.problem.space.with_role("noise")
 
     @cached_property
     def _known(self) -> dict[bytes, Ints]:

@@ -5,7 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
-from plcdsl.core.arrays import Floats, Ints, Reals
+from plcdsl.core.arrays import Flags, Floats, Ints, Reals
 from plcdsl.problem.likelihood import Likelihood, Whitened
 from plcdsl.problem.problem import Problem
 from plcdsl.solver.compiled import compiled
@@ -53,6 +53,25 @@ class Squares:
 
     def whiten(self, residuals: Floats) -> Whitened:
         return Whitened(self.roots, residuals * self.roots + self.offset)
+
+
+@dataclass(frozen=True, eq=False)
+class Student:
+    """Heavy tails of a fixed scale, so that what is still far off does not pull the rest along."""
+
+    roots: Floats  # of the precisions
+    nu: float
+    censored: Flags
+
+    def rotate(self, rows: Reals) -> Reals:
+        return rows
+
+    def cost(self, residuals: Floats) -> Floats:
+        return np.asarray((self.nu + 1) / 2 * np.log1p(np.square(residuals * self.roots) / self.nu).sum(axis=1))
+
+    def whiten(self, residuals: Floats) -> Whitened:
+        roots = self.roots * np.sqrt((self.nu + 1) / (self.nu + np.square(residuals * self.roots)))
+        return Whitened(np.where(self.censored & (residuals == 0), 0, roots), residuals * roots)
 
 
 class Scales:

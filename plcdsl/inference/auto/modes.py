@@ -7,8 +7,9 @@ from scipy.special import logsumexp, ndtri
 
 from plcdsl.core.arrays import Floats
 from plcdsl.inference.auto.landscape import Landscape, Point
-from plcdsl.inference.auto.losses import Errors
+from plcdsl.inference.auto.losses import Errors, Squares
 from plcdsl.inference.auto.tuning import Tuning
+from plcdsl.inference.curves.basis import Basis
 from plcdsl.inference.judging.noise_bounds import excesses
 from plcdsl.inference.judging.verdict import misfit_share
 from plcdsl.inference.linearisation import Linearisation, values
@@ -24,32 +25,26 @@ class Fit:
     landscape: Landscape
     point: Point
     noise: NoiseLevels
-    height: float  # less the log of Laplace's evidence
+    negative_log_evidence: float
     determined: float  # the number of directions that the data fix
     misfit_db: float  # the part of the residual that is not noise
-    inflation: float  # of the noise's variance, to allow for misfit; 1 if the residual is only noise
+    inflation: float  # the factor by which misfit overstates a difference of evidence; 1 if the residual is only noise
 
     @property
     def is_at_noise(self) -> bool:
         return self.inflation == 1
 
-    @property
-    def temperature(self) -> float:
-        """The inflation as far as draws and the weights of modes take it."""
-        return min(self.inflation, self.landscape.tuning.most_inflation)
-
     def gain_on(self, other: "Fit") -> float:
-        return (other.height - self.height) / min(self.inflation, other.inflation)
+        return (other.negative_log_evidence - self.negative_log_evidence) / min(self.inflation, other.inflation)
 
 
-def settle(problem: Problem, point: Point, tuning: Tuning) -> Fit:
-    """Descends, and infers the noise levels, in turn."""
-    determined, cost, precise, noise = 0.0, np.inf, False, None
-    for _ in range(tuning.settling_rounds):
-        noise = NoiseLevels(
-            problem, problem.residuals(values(problem, point.z[None]), point.types)[0], determined, noise
-        )
-        landscape = Landscape(problem, Errors(problem.likelihood, noise.x), tuning, precise=precise)
+def settle(problem: Problem, point: Point, tuning: Tuning, basis: Basis | None = None, wall: float = np.inf) -> Fit:
+    """Descends under the problem's own likelihood, and infers the noise levels, in turn."""
+    landscape = Landscape(problem, Squares(np.ones(len(problem.data))), tuning, basis=basis, wall=wall)
+    determined, cost, precise, noise = basis.size / 2 if basis else 0.0, np.inf, False, None
+    for _ in range(tuning.settling_rounds[bool(basis)]):
+        noise = NoiseLevels(problem, landscape.residuals(point.z[None], point.types)[0], determined, noise)
+        landscape = replace(landscape, loss=Errors(problem.likelihood, noise.x), precise=precise)
         point = landscape.descend(landscape.enter(point), tolerance=tuning.fine)
         tangent = landscape.linearise(point)
         determined = tangent.determined
@@ -59,26 +54,29 @@ def settle(problem: Problem, point: Point, tuning: Tuning) -> Fit:
             break
         cost = point.cost
     assert noise is not None
-    shared = _shared(problem, point, noise, tangent) or _implausible(problem, point, noise, tuning)
-    # The fit may have absorbed as much misfit as it leaves, so the draws must move the curves by about that much.
+    shared = _shared(problem, point, noise, None if basis else tangent) or _implausible(landscape, point, noise)
+    # Misfit is not independent noise: it counts as no more data than there are directions that could absorb it.
     inflation = 1 + shared * max(len(problem.data) / max(determined, 1) - 1, 1)
     misfit_db = float(np.sqrt(shared) * point.rms)
-    return Fit(landscape, point, noise, landscape.height(point, tangent), determined, misfit_db, inflation)
+    return Fit(
+        landscape, point, noise, landscape.negative_log_evidence(point, tangent), determined, misfit_db, inflation
+    )
 
 
-def _shared(problem: Problem, point: Point, noise: NoiseLevels, tangent: Linearisation) -> float:
+def _shared(problem: Problem, point: Point, noise: NoiseLevels, tangent: Linearisation | None) -> float:
     """Misfit that only the edge of a prior causes is no flaw of the model, and no other mode would mend it."""
-    if not misfit_share(problem, point.residuals, noise.x, tangent):
-        return 0.0
+    if not (share := misfit_share(problem, point.residuals, noise.x, tangent)) or tangent is None:
+        return share
     whitened, taken = tangent.whitened, tangent.effect(tangent.past_edges(point.z[tangent.columns])[0])
     residuals = point.residuals - taken / np.where(whitened.roots > 0, whitened.roots, np.inf)
     released = replace(tangent, whitened=replace(whitened, residuals=whitened.residuals - taken))
     return misfit_share(problem, residuals, noise.x, released)
 
 
-def _implausible(problem: Problem, point: Point, noise: NoiseLevels, tuning: Tuning) -> float:
+def _implausible(landscape: Landscape, point: Point, noise: NoiseLevels) -> float:
     """The share of a residual that looks like noise, but is more than the noise is known or likely to be."""
-    (predicted,) = problem.predict(values(problem, point.z[None]), point.types)
+    problem, tuning = landscape.problem, landscape.tuning
+    (predicted,) = problem.predict(values(problem, point.z[None]), point.types, landscape.curves(point.z))
     excess = max(max(each.proven, each.unproven) for each in excesses(problem, predicted, noise.x).values())
     return min(excess**2 / point.rms**2, 1.0) if excess > tuning.implausible_db else 0.0
 
@@ -105,4 +103,4 @@ def stepped_draws(
 def log_evidence(landscape: Landscape, point: Point, parts: tuple[Part, ...], rng: np.random.Generator) -> float:
     """Laplace's, summed over these parts' unknowns that have no gradient. Those of other parts add a constant."""
     gains = [stepped_draws(landscape, point, part, rng)[2] for part in parts]
-    return sum(float(logsumexp(gain)) - np.log(len(gain)) for gain in gains) - landscape.height(point)
+    return sum(float(logsumexp(gain)) - np.log(len(gain)) for gain in gains) - landscape.negative_log_evidence(point)

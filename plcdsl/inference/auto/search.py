@@ -1,7 +1,7 @@
 """Looks for the best mode, until the residual is only noise or nothing more is gained.
 
 An attempt takes a few points, of which the best is settled under the real likelihood and improved by sweeps. A line of
-attempts starts afresh, and then hops from its own best fit for as long as that gains.
+attempts starts afresh, and then hops from its own best fit for as long as that gains. With curves, an attempt is a climb.
 """
 
 import math
@@ -11,10 +11,11 @@ from itertools import chain, cycle, islice
 import numpy as np
 
 from plcdsl.inference.auto.attempts import Attempts
+from plcdsl.inference.auto.climbing import Climb
 from plcdsl.inference.auto.landscape import Point
+from plcdsl.inference.auto.local_search import Rivals, sweeps
 from plcdsl.inference.auto.modes import Fit, settle
 from plcdsl.inference.auto.starts import Starts
-from plcdsl.inference.auto.sweeping import Rivals, sweeps
 from plcdsl.inference.auto.tuning import Tuning
 from plcdsl.inference.belief import Progress
 from plcdsl.problem.problem import Problem
@@ -24,20 +25,27 @@ class Search:
     def __init__(
         self, problem: Problem, effort: float, tuning: Tuning, rng: np.random.Generator, progress: Progress
     ) -> None:
+        seen = problem.thinned(np.inf, tuning.most_points)
+        problem = problem if problem.free_curves or seen.all() else problem.only(seen)
         self.problem, self.effort, self.tuning, self.rng, self.progress = problem, effort, tuning, rng, progress
         self.starts = Starts(problem, effort, tuning, rng, self._tell)
         self.moves, self.attempts, self.rivals = self.starts.moves, Attempts(self.starts, effort), Rivals()
         self.trace: list[float] = []  # the rms residual before and after each sweep
         self.trackings = 0
 
-    def run(self, given: Sequence[Point] = ()) -> Fit:
-        """The first line starts from the `given` points, if there are any."""
+    def run(self, given: Sequence[Point] = ()) -> list[Fit]:
+        """The best mode, and with curves the other members' too. The first attempt starts from any `given` points."""
+        if self.problem.free_curves:
+            while not (len(self.attempts) and self.attempts.are_enough):
+                climb = Climb(self.problem, self.tuning, self.rng, self._tell, trace=self.trace)
+                self.attempts.add(*climb.run(() if len(self.attempts) else given))
+            return self.attempts.fits
         for points in chain([list(given)] if given else [], self._fresh_starts()):
             self._line(points)
             if self.attempts.are_enough:
                 break
         best = self.attempts.best
-        return self._swept(best, self.attempts.lenders[1:2], 1) if self.starts.is_order_open else best
+        return [self._swept(best, self.attempts.lenders[1:2], 1) if self.starts.has_appliances else best]
 
     def _fresh_starts(self) -> Iterator[list[Point]]:
         starts, attempts = self.starts, self.attempts
@@ -76,7 +84,7 @@ class Search:
     def _attempt(self, points: Sequence[Point]) -> Fit:
         fit = settle(self.problem, points[0], self.tuning)
         self.trace.append(fit.point.rms)
-        if not self.starts.is_order_open:
+        if not self.starts.has_appliances:
             fit = self._swept(fit, [*points[1:2], *self.attempts.lenders[:1]], self.tuning.sweeps)
         self.attempts.add(fit)
         return fit

@@ -10,11 +10,11 @@ from scipy.constants import speed_of_light
 from plcdsl.inference.auto.attention import faint_parts
 from plcdsl.inference.auto.choosing import annealed
 from plcdsl.inference.auto.hopping import hop_through
+from plcdsl.inference.auto.ladder import stage, stage_tops
 from plcdsl.inference.auto.landscape import Landscape, Point
 from plcdsl.inference.auto.linearised_starts import linearised_start
 from plcdsl.inference.auto.losses import Squares
 from plcdsl.inference.auto.moves import Moves
-from plcdsl.inference.auto.stages import stage, stage_tops
 from plcdsl.inference.auto.tracking import Tracker
 from plcdsl.inference.auto.tuning import Tuning
 from plcdsl.inference.belief import Progress
@@ -30,14 +30,15 @@ class Starts:
         self.problem, self.effort, self.tuning, self.rng, self.progress = problem, effort, tuning, rng, progress
         self.moves = Moves(problem, problem.open_choices, tuning)
         self.noise, self.tops = noise_bound(problem), stage_tops(problem, tuning)
-        # With an element's order open, its prior is too wide to linearise, and its unknowns too many to sweep often.
-        self.is_order_open = bool(problem.parts_of_open_order)
+        # The prior of an appliance is too wide to linearise, and its unknowns are too many to sweep often.
+        self.has_appliances = bool(problem.free_curves or problem.parts_of_open_order)
+        self.has_unknowns = bool(problem.free_curves or self.moves.parts)
         self.has_types = bool(problem.space.typed[problem.open_choices].any())
         self.needs_annealing = len(self.moves.wiring) >= tuning.many_choices
-        self.can_linearise = tuning.linearised_starts and not self.is_order_open
+        self.can_linearise = tuning.linearised_starts and not self.has_appliances
         reaches_down = len(self.tops) > tuning.fewest_tracked_stages
         is_worth_tracking = reaches_down and _doubt_in_wavelengths(problem) > tuning.tracked_wavelengths
-        self.can_track = tuning.tracking and is_worth_tracking and not (self.is_order_open or self.needs_annealing)
+        self.can_track = tuning.tracking and is_worth_tracking and not (self.has_appliances or self.needs_annealing)
 
     def linearised(self, widths: Sequence[float]) -> list[Point]:
         """Few frequencies serve, unless there are types to choose, or unknowns enough to fit their noise."""
@@ -51,7 +52,7 @@ class Starts:
         anneal, whole = partial(annealed, self.problem, self.moves.wiring, self.tuning), self._stages[-1]
         rngs = self.rng.spawn(self.tuning.annealings)
         ends = _ranked(in_parallel(lambda rng: whole.descend(whole.point(*anneal(rng))), rngs))
-        return self.hopped([*ends, *self.drawn()], lenders) if self.is_order_open else ends
+        return self.hopped([*ends, *self.drawn()], lenders) if self.has_appliances else ends
 
     def tracked(self) -> list[Point]:
         """No points if stage after stage stays far off, as it does where the netlist is wrong."""

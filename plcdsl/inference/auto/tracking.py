@@ -11,9 +11,9 @@ from itertools import islice
 import numpy as np
 
 from plcdsl.inference.auto.landscape import Point
+from plcdsl.inference.auto.local_search import Rivals, sweeps
 from plcdsl.inference.auto.modes import Fit, settle
 from plcdsl.inference.auto.moves import Moves
-from plcdsl.inference.auto.sweeping import Rivals, sweeps
 from plcdsl.problem.problem import Problem
 
 
@@ -39,7 +39,7 @@ class Tracker:
                 break
             fit, _ = self._swept(fit, [best.point for best in fits[:1]])
             confirms = bool(fits) and abs(fit.gain_on(fits[0])) < tuning.settled
-            fits = sorted([*fits, fit], key=lambda fit: fit.height)[:2]
+            fits = sorted([*fits, fit], key=lambda fit: fit.negative_log_evidence)[:2]
             if confirms or fits[0].is_at_noise:
                 break
         return [fit.point for fit in fits]

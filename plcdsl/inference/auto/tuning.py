@@ -5,7 +5,6 @@ problem gets fewer moves than a small one, and no result depends on the speed of
 """
 
 from dataclasses import dataclass
-from math import inf
 
 
 @dataclass(frozen=True)
@@ -62,13 +61,31 @@ class Tuning:
     annealed_points: int = 40  # one of the solver's widest tiles
 
     # Frequency continuation
-    continuation: bool = True
-    stage_ratio: float = 1.5  # half as much bandwidth again is little enough for the last stage's fit to predict
-    most_stages: int = 9  # they span a factor of 38 in frequency
+    stage_ratio: float = 1.225  # about a quarter more bandwidth is little enough for the last stage's fit to predict
+    most_stages: int = 18  # they span a factor of 38 in frequency
     fewest_frequencies: int = 16  # on a stage: fewer cannot tell misfit from noise
     stage_points: int = 80  # frequencies that hopping sees: two of the solver's widest tiles
     skipped_stages: float = 1 / 3  # when a line hops again: the lowest would let a good fit forget what it knows
     most_points: int = 400  # that sweeps and draws see; only the last descent takes all of a longer sweep
+
+    # The search for curves
+    fewest_for_curves: int = 6  # frequencies on the first stage, where a load's curve is still all but a constant
+    members: tuple[int, int] = (2, 8)  # the fewest and the most
+    population_unknowns: int = 2000  # of all members together, between those, so that each stage costs about the same
+    redrawn_loads: float = 2.5  # in a new member: neighbours make up for each other's errors
+    rounds_on_a_stage: int = 2  # of a few steps and an update of the prior
+    adapting_steps: int = 6  # in a round
+    adapting: float = 2.0  # nats that a step must gain
+    caution_on_a_stage: float = 2.0  # times the noise, so that no sharp feature is used to patch a wrong broad one
+    tails: float = 5.0  # Student's degrees of freedom
+    cooling: float = 0.7  # of the noise in one step, at the most
+    cooled: float = 0.95  # and the fall that no longer counts
+    # The distance from a passive load that costs half a nat: on the stages, and then in each last round. A steep wall
+    # from the start makes local minima.
+    walls: tuple[float, ...] = (0.2, 0.1, 0.05)
+    chords: int = 2  # corrections of a step
+    near_mode: float = 0.25  # nats for each determined direction, within which two members' evidence cannot decide
+    least_share: float = 0.01  # of the draws, for which a member is kept
 
     # Basin hopping
     hopping: bool = True
@@ -141,27 +158,26 @@ class Tuning:
     overdraft: float = 2.0  # times that work, at the most, for the fewest: 1,500 unknowns get a single attempt
     many_attempts: int = 14  # enough to spend the first on hopping, where there are types to choose
     few_attempts: int = 7  # too few for two lines that each hop twice in vain
-    # Where models' orders are open, real loads are seldom met to the noise. The search ends once the misfit is slight,
-    # or two attempts in a row have gained little.
-    open_order_attempts: tuple[int, int] = (2, 6)
-    slight_db: float = 0.06  # houses that are fitted this well predict other channels to half a decibel
+    # Real appliances are seldom met to the noise. The search ends once the misfit is slight, or an attempt gains little.
+    appliance_attempts: int = 3
+    slight_db: float = 0.15
     little_gain: float = 0.05  # nats for each datum: a twentieth off the residual
     implausible_db: float = 0.5  # of "noise" that nothing confirms, beyond which the search goes on
-    settling_rounds: int = 12  # of descending and inferring the noise in turn
+    settling_rounds: tuple[int, int] = (12, 1)  # of inferring the noise and descending, without and with curves
 
     # Draws
-    # Work, and the most draws to buy with it; the best offer is taken. 250 give a fair 95 % band, and 100 a rough one.
-    draw_budgets: tuple[tuple[float, int], ...] = ((1e9, 800), (1e12, 250), (inf, 100))
-    leap_dampings: tuple[float, ...] = (0.0, 1.0, 4.0, 16.0, 64.0)  # tried in turn, in priors' worth
+    # Work, and the most anchors to buy with it; the better offer is taken.
+    anchor_budgets: tuple[tuple[float, int], ...] = ((1e9, 800), (1e10, 250))
+    fewest_anchors: int = 8
+    fewest_draws: int = 200  # for a fair 95 % band
+    step_dampings: tuple[float, ...] = (1.0, 8.0, 64.0, 512.0)  # from an anchor to its draws, tried in turn
+    draw_chords: int = 5
+    most_missed: float = 0.5  # of what a draw should move the residuals by, in power
+    dampings: tuple[float, ...] = (0.0, 1.0, 4.0, 16.0, 64.0)  # tried in turn, in priors' worth
     leap_height: float = 1000.0  # nats for each determined direction, from which a few steps lead back into the valley
     clash: float = 30.0  # nats above the best mode, beyond the weight of any few rivals: such a draw starts there anew
     draw_steps: int = 7  # after which a draw goes on only while it falls steeply
-    draw_tolerance: float = 0.08  # nats for each determined direction, of which a draw lies half a nat from the mode
-    margin: float = 1.25  # on the fresh noise: in curved valleys, plain draws cover 90 % of true values with their 95 %
-    most_inflation: float = 9.0  # of the noise's variance for misfit; beyond that, the correction widens the bands
-    coarseness: float = 0.08  # nats of divergence for each determined direction, which leave widths right to a fifth
-    finer_points: int = 40  # frequencies that are added until it is met: a whole number of the solver's tiles
-    even_share: float = 0.5  # of the mean leverage, added to each datum's, so that no stretch is left out
+    draw_tolerance: float = 0.03  # nats for each determined direction, of which a draw lies half a nat from the mode
     flattest: float = 0.2  # the least curvature of heavy tails, against that of their reweighted squares
     stepped_draws: int = 128  # for the unknowns without a gradient; ten slots allow 36 patterns
     most_mixed: int = 12  # unknowns, up to which Metropolis steps mix quickly enough to make the draws exact

@@ -1,7 +1,5 @@
 """The unknowns that the data press against the edge of their priors."""
 
-from math import isinf
-
 import numpy as np
 from scipy.special import ndtri
 
@@ -21,11 +19,4 @@ def at_edge(problem: Problem, x: Floats, tangent: Linearisation) -> tuple[str, .
     step, spreads = tangent.past_edges(z)
     is_touched = tangent.hessian.diagonal() > slopes_in_z(np.ones(len(z)), z) ** 2
     is_pressed = (abs(z) > AT_EDGE) | ((abs(z) > NEAR_EDGE) & (np.sign(z) * step > PRESSED * spreads))
-    stand_ins = _components(problem)
-    return tuple(space.names[column] for column in tangent.columns[is_pressed & is_touched] if column not in stand_ins)
-
-
-def _components(problem: Problem) -> set[int]:
-    """Of models whose order is open. They only stand in for an unknown circuit, and their priors have no edge."""
-    columns = (column for part in problem.parts_of_open_order for column in part.columns)
-    return {column for column in columns if isinf(problem.space.unknowns[column].prior.support[1])}
+    return tuple(space.names[column] for column in tangent.columns[is_pressed & is_touched])

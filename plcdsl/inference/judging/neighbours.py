@@ -58,6 +58,13 @@ class Neighbours:
         rough = self.roughness(values)
         return max(MAD_TO_SD * float(np.median(abs(rough))) if len(rough) else 0.0, LEAST_NOISE_DB)
 
+    def products(self, errors: Floats) -> Floats:
+        """Of each error with that at the next frequency. One that dwarfs the other is cut, so that a spike adds little."""
+        (first, second), products = self.axes[-1], np.zeros(len(errors))
+        limit = FARTHEST * np.minimum(errors[first] ** 2, errors[second] ** 2)
+        products[first] = np.clip(errors[first] * errors[second], -limit, limit)
+        return products
+
     def shared(self, residuals: Floats) -> float:
         """The share of the residuals' variance that neighbours have in common; 0 if chance could explain it."""
         levels, level = np.unique(self.data.noise, return_inverse=True)

@@ -18,14 +18,18 @@ RESOLVED_NOISE = Piecewise((FINEST_DB, 30.0), logarithmic=True)  # for a small m
 
 def is_scarce(problem: Problem) -> bool:
     """Whether the data are too few for the directions in which the unknowns move them, at a typical point."""
-    space, types, count = problem.space, problem.first_types, problem.likelihood.counts.sum()
+    space, types = problem.space, problem.first_types
     columns = problem.fitted_columns(types)
-    if not len(columns) or count >= DATA_FOR_A_DIRECTION * len(columns) + SPARE_DATA:
+    if not len(columns) or not are_few(problem, len(columns)):
         return False
     x = np.where(problem.held, problem.anchor, space.values(np.full(len(space.unknowns), 0.5)))
     precision = Whitened(~problem.data.censored / FINEST_DB, np.zeros(len(problem.data)))
     tangent = linearise(space, x, np.zeros(len(x)), columns, problem.jacobian(x, types, columns), precision)
-    return bool(count < DATA_FOR_A_DIRECTION * tangent.determined + SPARE_DATA)
+    return are_few(problem, tangent.determined)
+
+
+def are_few(problem: Problem, directions: float) -> bool:
+    return bool(problem.likelihood.counts.sum() < DATA_FOR_A_DIRECTION * directions + SPARE_DATA)
 
 
 def with_assumed_noise(problem: Problem, scarce: bool) -> Problem:

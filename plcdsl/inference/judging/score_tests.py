@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.linalg import solve_triangular
 from scipy.special import fdtri
 
 from plcdsl.core.arrays import Floats, Ints
@@ -57,6 +56,6 @@ def patterned(tangent: Linearisation, data: Data) -> float:
     power, total = float(np.square(patterns @ (scaled[blocks] * (blocks >= 0))[..., None]).sum()), scaled @ scaled
     # The fit has absorbed a part of the noise in each pattern: its leverage.
     along = (patterns @ effects).reshape(PATTERNS * len(blocks), -1)
-    freedom = max(len(along) - np.square(solve_triangular(tangent.factor(), along.T, lower=True)).sum(), 1)
+    freedom = max(len(along) - np.sum(along * tangent.solve(along)), 1)
     expected = (total - power) / others * freedom
     return float((power - expected) / total) if power > expected * fdtri(freedom, others, 1 - FALSE_ALARMS) else 0.0

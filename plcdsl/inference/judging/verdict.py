@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -11,7 +12,7 @@ from plcdsl.core.decibels import DB_PER_NEPER
 from plcdsl.inference.judging.edges import at_edge
 from plcdsl.inference.judging.neighbours import LEAST_NOISE_DB, MAD_TO_SD, Neighbours
 from plcdsl.inference.judging.noise_bounds import excesses
-from plcdsl.inference.judging.scarcity import is_scarce
+from plcdsl.inference.judging.scarcity import are_few, is_scarce
 from plcdsl.inference.judging.score_tests import patterned
 from plcdsl.inference.linearisation import Linearisation
 from plcdsl.problem.data import Data
@@ -30,13 +31,13 @@ LEAST_INSIDE = 0.8  # the share of its data that a prediction's 95 % band must h
 class Verdict:
     verdict: Word
     doubt: Doubt | None  # why it is undecided
-    residual_rms_db: float  # of the magnitudes, around the mean of the draws with their corrections
+    residual_rms_db: float  # of the magnitudes, around the mean of the draws
     noise_db: float  # the part of that which is noise
     misfit_db: float  # what the parts miss beyond the noise, in the measurement where that is most
-    correction_db: float = 0.0  # the size of a fit's correction, over all data
+    correction_db: float = 0.0  # the size of the discrepancy that a fit has learnt, over all data
     misfit_band_hz: tuple[float, float] | None = None  # where most of the misfit lies, if there is any
     misfit_measurement: str | None = None
-    suspects: tuple[str, ...] = ()  # of a misfit: the nodes and cables where a further branch or load would help most
+    suspects: tuple[str, ...] = ()  # of a misfit: the nodes where a further branch or load would help most
     at_edge: tuple[str, ...] = ()  # unknowns that the data press against the edge of their priors
 
     @property
@@ -51,10 +52,26 @@ class Evidence:
     problem: Problem
     x: Floats  # the best point, with the noise levels
     tangent: Linearisation  # of the parts there
-    predicted: Floats  # in decibels, before this step learnt any correction
+    predicted: Floats  # in decibels, by the parts alone
     mean: Floats  # and as the tables give it
-    explained: Floats  # the part of each residual that a smooth correction takes
     tolerance_db: float
+    curve_freedom: float = 0.0  # the number of directions that the data fix in free curves
+
+    @cached_property
+    def residuals(self) -> Floats:
+        return self.problem.data.residuals(self.predicted.copy())
+
+    @cached_property
+    def smooth(self) -> Floats:
+        """For each datum, an estimate of the power in its residual that is not noise; 0 if chance could explain all.
+
+        It is the product with its neighbour's, since noise is independent from one frequency to the next.
+        """
+        problem, likelihood = self.problem, self.problem.likelihood
+        if not misfit_share(problem, self.residuals, self.x):
+            return np.zeros(len(problem.data))
+        errors, _ = likelihood.errors(np.nan_to_num(self.residuals), likelihood.figures(self.x))
+        return Neighbours(problem.data, problem.series).products(errors)
 
 
 def misfit_share(problem: Problem, residuals: Floats, x: Floats, tangent: Linearisation | None = None) -> float:
@@ -65,10 +82,13 @@ def misfit_share(problem: Problem, residuals: Floats, x: Floats, tangent: Linear
     )
 
 
-def judge_fit(evidence: Evidence) -> Verdict:
+def judge_fit(evidence: Evidence, has_discrepancy: bool) -> Verdict:
     """A misfit is only proven by data that could have shown a fit."""
-    doubt: Doubt | None = "few data" if is_scarce(evidence.problem) else None if _has_skill(evidence) else "no signal"
-    return _verdict(evidence, doubt, correction_db=_rms(evidence.explained))
+    problem, freedom = evidence.problem, evidence.tangent.determined + evidence.curve_freedom
+    is_few = is_scarce(problem) or (evidence.curve_freedom > 0 and are_few(problem, freedom))
+    doubt: Doubt | None = "few data" if is_few else None if _has_skill(evidence) else "no signal"
+    taken = evidence.residuals - problem.data.residuals(evidence.mean.copy())
+    return _verdict(evidence, doubt, correction_db=_rms(taken) if has_discrepancy else 0.0)
 
 
 def judge_prediction(evidence: Evidence, inside_band: float) -> Verdict:
@@ -81,11 +101,11 @@ def judge_prediction(evidence: Evidence, inside_band: float) -> Verdict:
 
 def _verdict(evidence: Evidence, doubt: Doubt | None, correction_db: float = 0.0) -> Verdict:
     """Each measurement is judged alone, so that a large one cannot hide a small one."""
-    problem, data, explained = evidence.problem, evidence.problem.data, evidence.explained
+    problem, data, smooth = evidence.problem, evidence.problem.data, evidence.smooth
     names = problem.measurement_names
     beyond = excesses(problem, evidence.predicted, evidence.x)
     misfits = {
-        name: max(excess.proven, *(_rms(explained[(names == name) & (data.phase == phase)]) for phase in (False, True)))
+        name: max(excess.proven, *(_root(smooth[(names == name) & (data.phase == phase)]) for phase in (False, True)))
         for name, excess in beyond.items()
     }
     misfits = {name: math.sqrt(max(own**2 - problem.leeway[names == name].mean(), 0)) for name, own in misfits.items()}
@@ -95,14 +115,14 @@ def _verdict(evidence: Evidence, doubt: Doubt | None, correction_db: float = 0.0
         doubt = "coarse sweep"
     word: Word = "misfit" if is_wrong and doubt != "few data" else "undecided" if doubt else "fits"
     residual = _rms(data.differences(evidence.mean.copy())[data.scored])
-    # What is left of the magnitudes once the smooth part is gone, whether or not the mean has been corrected for it.
-    noise = min(residual, _rms(((data.residuals(evidence.predicted.copy()) - explained) / data.scales)[data.scored]))
+    # What is left of the magnitudes once the smooth part is gone, whether or not the mean follows that.
+    noise = min(residual, _root(((evidence.residuals**2 - smooth) / data.scales**2)[data.scored]))
     figures = word, doubt if word == "undecided" else None, residual, noise, misfit, correction_db
     edges = at_edge(problem, evidence.x, evidence.tangent)
     if misfit < LEAST_NOISE_DB:
         return Verdict(*figures, at_edge=edges)
     own = names == worst
-    power = explained[own] ** 2 if explained[own].any() else data.residuals(evidence.predicted.copy())[own] ** 2
+    power = np.maximum(smooth[own], 0) if (smooth[own] > 0).any() else evidence.residuals[own] ** 2
     return Verdict(*figures, _band(data.frequency[own], power), worst, at_edge=edges)
 
 
@@ -125,7 +145,8 @@ def _has_skill(evidence: Evidence) -> bool:
     data, tangent, clear = evidence.problem.data, evidence.tangent, _clear(evidence)
     if clear.mean() <= FEWEST_CLEAR:
         return False
-    unseen = data.residuals(evidence.mean.copy()) / np.maximum(1 - tangent.leverages(), np.finfo(float).eps)
+    leverages = tangent.leverages() + evidence.curve_freedom / len(data)
+    unseen = evidence.residuals / np.maximum(1 - leverages, np.finfo(float).eps)
     flat = np.empty(len(data))
     for rows in data.by_series.values():
         turns = np.exp(1j * data.measured[rows] / DB_PER_NEPER)
@@ -145,4 +166,8 @@ def _band(frequency: Floats, power: Floats) -> tuple[float, float]:
 
 
 def _rms(values: Floats) -> float:
-    return math.sqrt(float(np.mean(values**2))) if len(values) else 0.0
+    return _root(values**2)
+
+
+def _root(powers: Floats) -> float:
+    return math.sqrt(max(float(np.mean(powers)), 0)) if len(powers) else 0.0

@@ -4,14 +4,14 @@ from dataclasses import dataclass, field, replace
 from typing import cast
 
 from plcdsl.core.errors import PlcError, refuse
-from plcdsl.core.expressions import ONE, ZERO, Expr, table
+from plcdsl.core.expressions import ONE, ZERO, Expr, table, walk
 from plcdsl.core.space import Choice, Guard
 from plcdsl.core.spelling import did_you_mean, either, listed
 from plcdsl.library.equivalent import Equivalent
 from plcdsl.library.loads import load_equivalent
 from plcdsl.library.models import MODELS
 from plcdsl.library.noise_sources import noise_source
-from plcdsl.library.signature import Kind, Model, Parameter, Rule, Site, Switch, pairs_among
+from plcdsl.library.signature import Arguments, Kind, Model, Parameter, Rule, Site, Switch, pairs_among
 from plcdsl.measurements.datafile import DataFile
 from plcdsl.measurements.spectrum import read_spectrum
 from plcdsl.network.data.curves import read_impedance
@@ -54,6 +54,7 @@ class Elements:
     nominals: Nominals
     choices: Choices
     tables: dict[tuple[object, ...], Expr]  # each file is read once
+    circuits: dict[str, object] = field(default_factory=dict)  # what each free load was first built from
 
     @property
     def defaults(self) -> Defaults:
@@ -163,13 +164,22 @@ class Elements:
             self.check_rules(model.rules(arguments, site or Site(2)))
             if piece and kind == "cable":
                 arguments["length"] = (piece.length(arguments["length"][0], self.values),)
-            return model.build(arguments, site or Site(2))
+            return self._named(model.build(arguments, site or Site(2)), arguments, label)
         except PlcError as error:
             raise placed(error, recipe.word) from None
         except (ArithmeticError, ValueError):
             raise refuse(
                 "this model has no value with these arguments", recipe.word.span, "check their sizes"
             ) from None
+
+    def _named(self, built: Equivalent, arguments: Arguments, label: Label) -> Equivalent:
+        """A scenario that changes the arguments of a free load makes it another one, with curves of its own."""
+        if built.free is None:
+            return built
+        leaves = [(node.operation, node.payload) for node in walk(x for each in arguments.values() for x in each)]
+        is_same = self.circuits.setdefault(label.name, leaves) == leaves
+        name = label.name if is_same else f"{self.values.scenario}.{label.path}"
+        return replace(built, free=replace(built.free, name=name))
 
     def check_rules(self, rules: tuple[Rule, ...]) -> None:
         for rule in rules:
@@ -185,6 +195,8 @@ class Elements:
         def read(index: int) -> list[Quantity]:
             parameter = model.parameters[index]
             guard = earlier.get(parameter.guard, ZERO) if parameter.guard else ONE
+            if site and site.conductors < parameter.fewest_wires:
+                return []
             if parameter.name in recipe.arguments:
                 found = stated(parameter, index, guarded(label, guard))
             elif parameter.default is None or guard.value == 0:

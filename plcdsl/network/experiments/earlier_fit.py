@@ -23,15 +23,19 @@ def with_earlier_fit(netlist: Netlist, fitted: Chosen | None) -> Netlist:
     """With a `stored` step in front, if some step needs draws before the netlist has a fit of its own."""
     if fitted is None:
         return netlist
-    netlist = replace(netlist, nominal_verdict=fitted.options.get("verdict"))
-    first = next((step for step in netlist.steps if step.kind not in DRAWLESS_STEPS), None)
-    if first is None or first.kind in FITTING_STEPS:
-        return netlist
     path, span = fitted.options["path"], fitted.places["path"].span
-    if not path.exists():
-        message = f"this posterior is not there, so `{first.name}` rests on the priors alone"
-        note = Diagnostic(message, span, "copy it here from the fit's results", "note")
+    netlist = replace(netlist, nominal_verdict=fitted.options.get("verdict"), fitted=path)
+    first = next((step for step in netlist.steps if step.kind not in DRAWLESS_STEPS), None)
+    needs_draws = first is not None and first.kind not in FITTING_STEPS
+    has_curves = any(model.free for element in netlist.networks[None].elements for model in element.models)
+    if not path.exists() and (needs_draws or (has_curves and first is None)):
+        loss = f"`{first.name}` rests on the priors alone" if first else "each appliance is its circuit, not as fitted"
+        note = Diagnostic(
+            f"this posterior is not there, so {loss}", span, "copy it here from the fit's results", "note"
+        )
         return replace(netlist, notes=(*netlist.notes, note))
+    if first is None or not needs_draws:
+        return netlist
     recalled = Step("calibrate", EARLIER_FIT, "stored", Stored(path, TOLERANCE_DB), (), None, (), span)
     at = netlist.steps.index(first)
     return replace(netlist, steps=(*netlist.steps[:at], recalled, *netlist.steps[at:]))

@@ -7,7 +7,7 @@ import numpy as np
 
 from plcdsl.core.errors import refuse
 from plcdsl.core.expressions import ONE, Expr
-from plcdsl.library.coupler import CIRCUIT, PARAMETERS, Fixture, coupler
+from plcdsl.library.coupler import CIRCUIT, LEAD, NO_COUPLER, PARAMETERS, TURNED, Fixture, coupler
 from plcdsl.network.data.curves import read_fixture
 from plcdsl.network.elements.defaults import Defaults, guarded
 from plcdsl.network.names.labels import Label
@@ -15,7 +15,6 @@ from plcdsl.network.records import Element, Network, Readings
 from plcdsl.network.values.options import Chosen
 
 NAMED, ASSUMED = "coupler", "assumed_coupler"  # the paths of the unknowns, with `fixture = coupler` and with no word
-ASSUMED_CIRCUIT = f"{ASSUMED}.{CIRCUIT.name}"
 
 
 def has_own_fixture(chosen: Chosen) -> bool:
@@ -32,8 +31,19 @@ class Fixtures:
     defaults: Defaults
     made: dict[tuple[str, int, Expr | complex], Fixture] = field(default_factory=dict)  # shared between measurements
 
-    def behind(self, chosen: Chosen, data: tuple[Readings, ...], network: Network) -> tuple[Readings, ...]:
-        """The readings with their fixtures."""
+    def behind(
+        self, chosen: Chosen, data: tuple[Readings, ...], network: Network, label: Label
+    ) -> tuple[Readings, ...]:
+        """The readings with their fixtures. In an analyser's sweep with phases, a plug may have been turned round."""
+        data = self._coupled(chosen, data, network)
+        if not any(each.phase_deg is not None and each.quantity in ("S21", "S12") for each in data):
+            return data
+        is_turned = self.defaults.make(TURNED, label.child(TURNED.name, 0)).expr
+        ends = {each.fixtures: each.fixtures or (NO_COUPLER, NO_COUPLER) for each in data}
+        turned = {old: (first, second.turned(is_turned)) for old, (first, second) in ends.items()}
+        return tuple(replace(each, fixtures=turned[each.fixtures]) if each.quantity != "H" else each for each in data)
+
+    def _coupled(self, chosen: Chosen, data: tuple[Readings, ...], network: Network) -> tuple[Readings, ...]:
         given = chosen.options.get("fixture", "none" if has_own_fixture(chosen) else ASSUMED)
         if isinstance(given, Path):
             measured = _measured(chosen, data, network)
@@ -63,13 +73,15 @@ class Fixtures:
         key = name, number, resistance.value or resistance
         if key not in self.made:
             both = Label(name, (-1,))
-            circuit = ONE if name == NAMED else self.defaults.make(CIRCUIT, both.child(CIRCUIT.name, 0)).expr
+            lead = ONE if name == NAMED else self.defaults.make(LEAD, both.child(LEAD.name, 0)).expr
+            circuit = self.defaults.make(CIRCUIT, guarded(both, lead).child(CIRCUIT.name, 0)).expr
+            has = {LEAD.name: lead, CIRCUIT.name: circuit}
             label, values = both.child(f"port_{number}", number), {}
             for index, parameter in enumerate(PARAMETERS):
-                own = guarded(label, circuit if parameter.guard else ONE).child(parameter.name, index)
+                own = guarded(label, has[parameter.guard or ""]).child(parameter.name, index)
                 values[parameter.name] = self.defaults.make(parameter, own).expr
             self.defaults.values.unknowns.use("fixture", None, values.values())
-            self.made[key] = coupler(values, circuit, resistance)
+            self.made[key] = coupler(values, has, resistance, str(number) if name == NAMED else None)
         return self.made[key]
 
 

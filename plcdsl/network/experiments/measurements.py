@@ -53,7 +53,7 @@ class Sources:
             data, phase = self._report(statement, chosen, scenario, ports or ([], [])), False
         else:
             data = self._file(statement, chosen, scenario, ports or ([], []))
-            data = self.fixtures.behind(chosen, data, self.channels.network(scenario))
+            data = self.fixtures.behind(chosen, data, self.channels.network(scenario), label)
             phase = any(readings.phase_deg is not None for readings in data)
         gain, delay = given.get("gain", ZERO), given.get("delay", ZERO)
         factor = ONE if gain.value == delay.value == 0 else exp(gain * (math.log(10) / 20) - S * delay)

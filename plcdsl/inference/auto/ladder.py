@@ -13,22 +13,28 @@ from plcdsl.problem.problem import Problem
 
 
 def stage_tops(problem: Problem, tuning: Tuning) -> list[float]:
-    """Each stage's highest frequency. The last has the whole band."""
+    """Each stage's highest frequency. The last has the whole band.
+
+    A search among modes takes every second stage, and none that is too short to tell misfit from noise.
+    """
     frequencies = np.unique(problem.data.frequency)
-    tops = frequencies[-1] / tuning.stage_ratio ** np.arange(tuning.most_stages if tuning.continuation else 0, 0, -1)
+    stride, fewest = (1, tuning.fewest_for_curves) if problem.free_curves else (2, tuning.fewest_frequencies)
+    tops = frequencies[-1] / tuning.stage_ratio ** np.arange(tuning.most_stages, 0, -stride)
     counts = np.unique(np.searchsorted(frequencies, tops, side="right"))
-    lower = counts[(counts >= tuning.fewest_frequencies) & (counts < len(frequencies))]
+    lower = counts[(counts >= fewest) & (counts < len(frequencies))]
     return [*frequencies[lower - 1].tolist(), float(frequencies[-1])]
 
 
-def stage(problem: Problem, top: float, points: int, noise: float, tuning: Tuning) -> Landscape:
-    """The data up to a frequency, under a loss that learns its own scale.
-
-    Beside S21, S12 says too little that is new.
-    """
+def up_to(problem: Problem, top: float, points: int) -> Problem:
+    """The data of a stage. Beside S21, S12 says too little that is new."""
     measured = {curve.measurement for curve in problem.series if curve.quantity == "S21"}
     repeats = np.array([curve.quantity == "S12" and curve.measurement in measured for curve in problem.series])
-    part = problem.only(problem.thinned(top, points) & ~repeats[problem.data.series])
+    return problem.only(problem.thinned(top, points) & ~repeats[problem.data.series])
+
+
+def stage(problem: Problem, top: float, points: int, noise: float, tuning: Tuning) -> Landscape:
+    """Those data under a loss that learns its own scale."""
+    part = up_to(problem, top, points)
     longest = max(length for _, length in part.grids)
     loss = Scales(part, noise, max(tuning.fewest_frequencies, longest // tuning.most_bands))
     in_all = len(loss.sizes) * max(1, min(points, len(np.unique(problem.data.frequency))) / longest)

@@ -55,7 +55,9 @@ def same_types(parts: Sequence[Part], first: Point, second: Point) -> bool:
 
 def differ(moves: Moves, parts: Sequence[Part], first: Point, second: Point) -> bool:
     columns = [column for part in parts for column in moves.active(part, first.types).values()]
-    return not same_types(parts, first, second) or bool((abs(first.z - second.z)[columns] > moves.tuning.apart).any())
+    return not same_types(parts, first, second) or bool(
+        (abs(first.z[columns] - second.z[columns]) > moves.tuning.apart).any()
+    )
 
 
 def sweeps(
@@ -65,7 +67,11 @@ def sweeps(
     while True:
         point, gained = _sweep(fit, moves, _affordable(fit, moves, donors, rng), rivals, rng)
         before, fit, donors = fit, settle(fit.landscape.problem, point, moves.tuning), []
-        yield fit, min(gained, before.height - fit.height) < moves.tuning.settled * fit.inflation
+        yield (
+            fit,
+            min(gained, before.negative_log_evidence - fit.negative_log_evidence)
+            < moves.tuning.settled * fit.inflation,
+        )
 
 
 def _affordable(fit: Fit, moves: Moves, donors: Sequence[Point], rng: np.random.Generator) -> list[Maker]:

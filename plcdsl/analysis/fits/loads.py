@@ -1,0 +1,30 @@
+"""The table `loads`: the impedance of each free load, with its band."""
+
+import numpy as np
+
+from plcdsl.analysis.channels.bands import band
+from plcdsl.analysis.draws import Draws
+from plcdsl.library.free_load import impedance
+from plcdsl.network.records import Netlist, Network
+from plcdsl.plan.compiler import compile_plan
+from plcdsl.plan.query import Channel, Query
+from plcdsl.problem.curves import fitted_loads
+from plcdsl.results.records import Coded, Table
+from plcdsl.solver.solver import Solver
+
+
+def load_tables(netlist: Netlist, draws: Draws) -> dict[str, Table]:
+    """At the plug. The impedance has the median of the draws' magnitudes, and the mean of their phases on the circle."""
+    loads = fitted_loads(netlist, draws.curves)
+    if not (loads and draws.curves):
+        return {}
+    ports = (port for network in netlist.networks.values() for port in network.transmitters.values())
+    port, knots = next(ports), draws.curves.knots
+    query = Query(tuple(Channel.of_formula(impedance(load), port) for load in loads), knots)
+    ohms = draws.transfer(Solver(compile_plan(Network({}, (), {}, {}), query), planar=True))
+    typical = np.median(abs(ohms), axis=0) * np.exp(1j * np.angle(np.exp(1j * np.angle(ohms)).sum(axis=0)))
+    (load, knot), (lower, upper) = np.indices((len(loads), len(knots))).reshape(2, -1), band(abs(ohms))
+    places = {"load": Coded([each.name for each in loads], load), "frequency_hz": Coded(knots, knot)}
+    # A draw that lies on the edge of passivity may be rounded across it.
+    parts = {"resistance_ohm": np.maximum(typical.real, 0), "reactance_ohm": typical.imag}
+    return {"loads": {**places, **parts, "lower_ohm": lower, "upper_ohm": upper}}

@@ -1,0 +1,123 @@
+"""A member of the search for curves: a descent under a prior that adapts as it goes.
+
+Curves are linear in their unknowns, so there are no switches to search. The noise is taken to be as large as the
+residual, and falls with it, so that broad features are fitted before fine ones.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from plcdsl.core.arrays import Complexes, Floats, Ints
+from plcdsl.core.curves import Curves
+from plcdsl.inference.auto.landscape import Landscape, Point
+from plcdsl.inference.auto.losses import Student
+from plcdsl.inference.auto.modes import Fit, settle
+from plcdsl.inference.auto.tuning import Tuning
+from plcdsl.inference.curves.basis import Basis
+from plcdsl.inference.curves.kernel import Kernel
+from plcdsl.inference.curves.linearisation import ByKnot, CurveLinearisation
+from plcdsl.inference.judging.neighbours import MAD_TO_SD
+from plcdsl.inference.linearisation import values
+from plcdsl.problem.problem import Problem
+
+
+@dataclass(frozen=True, eq=False)
+class Member:
+    z: Floats  # over the space, and then the unknowns of the curves' means
+    types: Ints
+    kernel: Kernel
+    weights: Complexes  # (curves, atoms)
+    # Of its last descent:
+    negative_log_evidence: float = np.inf
+    unknowns: int = 0
+
+    @classmethod
+    def in_the_middle(cls, problem: Problem, kernel: Kernel) -> Self:
+        z = np.zeros(len(problem.held) + len(kernel.dictionary.free.capacitive))
+        return cls(z, problem.first_types, kernel, np.zeros((len(kernel.sizes), kernel.spreads.shape[1]), complex))
+
+    @classmethod
+    def at(cls, fit: Fit, kernel: Kernel) -> Self:
+        """For a kernel that may have more curves than the fit's, which start at their mean."""
+        count = len(fit.landscape.problem.held) + len(kernel.dictionary.free.capacitive)
+        weights = np.zeros((len(kernel.sizes), kernel.spreads.shape[1]), complex)
+        if basis := fit.landscape.basis:
+            kernel, curves = kernel.taking_over(basis.kernel)
+            weights[curves] = basis.weights(fit.point.z[count:])
+        return cls(fit.point.z[:count], fit.point.types, kernel, weights)
+
+    def redrawn(self, problem: Problem, loads: float, rng: np.random.Generator) -> Self:
+        """With about so many loads made anew: their cords, their capacitance to earth, their curves and their priors.
+
+        As large a share of the choices is drawn anew.
+        """
+        dictionary, count = self.kernel.dictionary, len(problem.held)
+        keys, share = rng.random(len(dictionary.members)), loads / len(dictionary.members)
+        groups = (keys < share) | (keys == keys.min())
+        curves, z = groups[dictionary.group], self.z.copy()
+        owners = {each.group for each, is_new in zip(dictionary.free.curves, curves, strict=True) if is_new}
+        z[:count][[unknown.owner in owners for unknown in problem.space.unknowns]] = 0
+        z[count:] = np.where(curves[dictionary.free.capacitive], rng.standard_normal(len(z) - count), z[count:])
+        types, choices = self.types.copy(), problem.open_choices[rng.random(len(problem.open_choices)) < share]
+        types[choices] = [problem.space.choices[choice].option(rng.random()) for choice in choices]
+        return type(self)(z, types, self.kernel.forgetting(groups), self.weights * ~curves[:, None])
+
+    def curves(self, problem: Problem) -> Curves:
+        """As far as these data reach."""
+        free, knots = self.kernel.dictionary.free, ByKnot.reach(problem)
+        now = self.weights @ self.kernel.dictionary.atoms[:knots].T
+        now[free.capacitive] += free.means(self.z[len(problem.held) :], knots)[0]
+        return Curves(free.knots[:knots], free.names, now[None])
+
+    def residuals(self, problem: Problem) -> Floats:
+        return np.asarray(problem.residuals(values(problem, self.z[None]), self.types, self.curves(problem))[0])
+
+    def with_best_options(self, problem: Problem, loss: Student) -> Self:
+        """Takes another option wherever that alone explains clearly more, as turning a plug round does."""
+        space, x, curves, types = problem.space, values(problem, self.z), self.curves(problem), self.types
+        while True:
+            choices = problem.open_choices[space.active_choices(types)[problem.open_choices]]
+            others = np.array([types, *(other for choice in choices for other in space.others(types, choice))])
+            costs = np.nan_to_num(
+                loss.cost(problem.residuals(np.tile(x, (len(others), 1)), others, curves)), nan=np.inf
+            )
+            if (best := (costs - [space.log_prior(each) for each in others]).argmin()) == 0:
+                return replace(self, types=types)
+            types = others[best]
+
+    def adapted(self, problem: Problem, loss: Student, wall: float, tuning: Tuning) -> Self:
+        """After a few steps, in which the noise falls to that of the `loss`, and one update of the prior."""
+        landscape, point = self._placed(problem, loss, wall, tuning)
+        errors = abs(np.nan_to_num(point.residuals) * loss.roots)
+        heat, damping = max(1.0, float(errors.mean()) * MAD_TO_SD), 1.0
+        tolerance = tuning.tolerance(tuning.adapting, len(landscape.columns(self.types)))
+        for _ in range(tuning.adapting_steps):
+            heated = replace(landscape, loss=replace(loss, roots=loss.roots / heat))
+            start = heated.enter(point)
+            point, damping = heated.step(start, tangent := heated.linearise(start), damping, tolerance)
+            spread = MAD_TO_SD * float(np.median(abs(np.nan_to_num(point.residuals) * loss.roots)))
+            heat, before = max(1.0, tuning.cooling * heat, spread), heat
+            if start.cost - point.cost < tolerance and heat > tuning.cooled * before:
+                break
+        assert landscape.basis and isinstance(tangent, CurveLinearisation)
+        basis, (z, y) = landscape.basis, np.split(point.z, [len(self.z)])
+        score = landscape.negative_log_evidence(landscape.enter(point), tangent)
+        return type(self)(
+            z, self.types, basis.learnt(y, tangent.covariances), basis.weights(y), score, len(tangent.columns)
+        )
+
+    def fit(self, problem: Problem, loss: Student, wall: float, tuning: Tuning) -> Fit:
+        """The mode under the problem's own likelihood."""
+        landscape, point = self._placed(problem, loss, wall, tuning)
+        return settle(problem, point, tuning, landscape.basis, wall)
+
+    def _placed(self, problem: Problem, loss: Student, wall: float, tuning: Tuning) -> tuple[Landscape, Point]:
+        """On the basis that these data need."""
+        x, curves = values(problem, self.z), self.curves(problem)
+        slopes = problem.jacobian(x, self.types, len(x) + np.arange(2 * len(curves.names)), np.float32, None, curves)
+        information = np.square(ByKnot.of(problem).arranged(slopes, loss.roots)).sum(axis=2, dtype=float).T
+        basis, y = Basis.fitted(self.kernel, (information[::2] + information[1::2]) / 2, self.weights)
+        landscape = Landscape(problem, loss, tuning, basis=basis, wall=wall)
+        return landscape, landscape.point(np.append(self.z, y), self.types)

@@ -1,0 +1,212 @@
+"""Draws from the posterior, which are the one source of all bands and intervals.
+
+An anchor picks its modes by their shares, and then descends on data with fresh noise and under a prior whose centre is
+drawn from the prior. This is randomise-then-optimise (Bardsley et al., SIAM J. Sci. Comput. 36, 2014), which is exact for
+a linear model, and follows the valleys of a curved one. In a large problem the anchors are few. Each then gives several
+draws, by a step that leaves a Gaussian posterior as it is: it draws anew what the data fix, and keeps the anchor's
+place along the valleys.
+"""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+from scipy.special import ndtr, softmax
+
+from plcdsl.core.arrays import Floats, Ints
+from plcdsl.core.curves import Curves
+from plcdsl.inference.auto.landscape import Landscape, Point
+from plcdsl.inference.auto.losses import Squares
+from plcdsl.inference.auto.modes import Fit, stepped_draws
+from plcdsl.inference.auto.moves import Moves
+from plcdsl.inference.auto.rivals import Options
+from plcdsl.inference.auto.tuning import Tuning
+from plcdsl.inference.linearisation import values
+from plcdsl.inference.metropolis import Population, first_size, metropolis_step
+from plcdsl.problem.likelihood import NU
+from plcdsl.problem.problem import Problem
+from plcdsl.solver.threads import in_parallel
+
+DEBUG = os.environ.get("DEBUG")
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    z: Floats  # (draws, unknowns), over the space
+    types: Ints
+    curves: Curves | None
+
+    @classmethod
+    def joined(cls, parts: list["Sample"]) -> "Sample":
+        z, types, curves = (
+            np.concatenate([each.z for each in parts]),
+            np.concatenate([each.types for each in parts]),
+            parts[0].curves,
+        )
+        return cls(
+            z,
+            types,
+            curves and replace(curves, values=np.concatenate([each.curves.values for each in parts if each.curves])),
+        )
+
+
+class Sampler:
+    """Around one fit, and the `options` that rival its modes."""
+
+    def __init__(self, fit: Fit, moves: Moves, options: list[Options], rng: np.random.Generator) -> None:
+        self.fit, self.moves, self.options, self.tuning = fit, moves, options, moves.tuning
+        landscape, best = fit.landscape, fit.point
+        modes = (best, moves.parts), *((point, entry.parts) for entry in options for point in entry.points[1:])
+        self._stepped = {
+            (part, point): stepped_draws(landscape, point, part, rng) for point, parts in modes for part in parts
+        }
+        # Squares stand in for the likelihood, with its slope and its mean curvature at the mode.
+        whitened, root = landscape.loss.whiten(best.residuals), np.sqrt(_stiffness(fit))
+        self._roots = whitened.roots * root
+        self._offset = whitened.residuals / root - self._roots * best.residuals
+        self._variances = self._variances_at(fit.noise.x)
+
+    def sample(
+        self, anchors: int, each: int, is_scarce: bool, rng: np.random.Generator, progress: Callable[[], None]
+    ) -> Sample:
+        """`each` draws for each anchor.
+
+        Scarce data are met by many modes, such as ripples that alias one another, of which a search finds only the
+        likeliest. So every second anchor then starts from the prior (Oliver, He and Reynolds, ECMOR V, 1996).
+        """
+
+        def one(job: tuple[int, Floats, np.random.Generator]) -> Sample:
+            index, level, rng = job
+            found = self._around(*self._anchor(level, is_scarce and index % 2 == 1, rng), each, rng)
+            progress()
+            return found
+
+        jobs = zip(range(anchors), self.fit.noise.draw(anchors, rng), rng.spawn(anchors), strict=True)
+        return Sample.joined(in_parallel(one, list(jobs)))
+
+    def _anchor(self, level: Floats, from_prior: bool, rng: np.random.Generator) -> tuple[Landscape, Point]:
+        """The landscape of these noise levels, and the anchor."""
+        fit, best, (z, types) = self.fit, self.fit.point, self._picked(rng)
+        z[fit.noise.columns] = level
+        narrower = np.sqrt(self._variances / self._variances_at(values(fit.landscape.problem, z)))
+        loss, centre = Squares(self._roots * narrower, self._offset * narrower), rng.standard_normal(len(z))
+        landscape = replace(fit.landscape, loss=loss)
+        shaken = replace(
+            landscape, loss=replace(loss, offset=loss.offset + rng.standard_normal(len(narrower))), centre=centre
+        )
+        end, varied = self._bottom(shaken, shaken.point(z, types)), landscape.columns(best.types)
+        z[varied] = best.z[varied]
+        plain = shaken.point(z, best.types)
+        if end.cost > plain.cost + self.tuning.clash + shaken.spared(
+            best.types, types
+        ):  # the modes did not go together
+            end = self._bottom(shaken, plain)
+        if from_prior:
+            z[varied] = centre[varied]
+            other = shaken.descend(shaken.point(z, best.types), end.cost + self.tuning.clash, self.tuning.rough)
+            end = other if other.cost < end.cost + self.tuning.close else end
+        is_free = np.pad(fit.landscape.problem.free(end.types), (0, len(z) - len(fit.noise.z)), constant_values=True)
+        return landscape, replace(end, z=np.where(is_free, end.z, centre))
+
+    def _picked(self, rng: np.random.Generator) -> tuple[Floats, Ints]:
+        """A mode for every set of parts, and values for the unknowns that have no gradient."""
+        best = self.fit.point
+        z, types, source = best.z.copy(), best.types.copy(), dict.fromkeys(self.moves.parts, best)
+        for entry in (self.options[index] for index in rng.permutation(len(self.options))):
+            first, point = entry.points[0], entry.points[rng.choice(len(entry.points), p=entry.shares)]
+            if point is not first and all(source[part] is best for part in entry.parts):
+                z += point.z - first.z
+                types = np.where(point.types != first.types, point.types, types)
+                source |= dict.fromkeys(entry.parts, point)
+        for part, point in source.items():
+            columns, drawn, gains = self._stepped[part, point]
+            if columns:
+                z[columns] = drawn[rng.choice(len(gains), p=softmax(gains))]
+        return z, types
+
+    def _bottom(self, shaken: Landscape, start: Point) -> Point:
+        tuning, determined = self.tuning, self.fit.determined
+        tolerance = max(tuning.rough, tuning.draw_tolerance * determined)
+        descend = partial(shaken.descend, tolerance=tolerance, steps=tuning.draw_steps)
+        end = descend(shaken.leap(start, start.cost + tuning.leap_height * max(determined, 1)))
+        if DEBUG:
+            print(
+                "anchor",
+                round(end.cost - start.cost),
+                len(start.z),
+                round(np.std((end.z - start.z)[shaken.columns(end.types)][:60]), 2),
+                flush=True,
+            )
+        return descend(start) if end.cost > start.cost + tuning.close else end  # the leap may have left the valley
+
+    def _around(self, landscape: Landscape, anchor: Point, count: int, rng: np.random.Generator) -> Sample:
+        """A step of Langevin's diffusion by the trapezoidal rule, which is exact for a Gaussian at any damping λ.
+
+        It is (H + λ)⁻¹ times the cost's slope plus noise of the covariance H + 2λ. A draw takes the least damping at
+        which the network still does what the linearisation promised.
+        """
+        basis, z = landscape.basis, np.tile(anchor.z, (count, 1))
+        if count > 1 or basis:
+            tangent, left = landscape.linearise(anchor), np.arange(count)
+            downhill, roots = landscape.downhill(anchor, tangent), tangent.whitened.roots
+            basis = basis and basis.with_the_rest_drawn(count, rng)
+            for damping in self.tuning.step_dampings:
+                own = replace(landscape, basis=basis and replace(basis, rest=basis.rest[left]))
+                changes = tangent.solve(downhill + tangent.slope_noise(len(left), damping, rng), damping)
+                moved, _, residuals = own.moved(anchor, tangent, changes, damping, self.tuning.draw_chords)
+                missed = np.square((residuals - anchor.residuals) * roots + tangent.effect(changes)).sum(axis=1)
+                is_kept = missed < self.tuning.most_missed * max(self.fit.determined, 1)
+                if DEBUG:
+                    print("  local", damping, is_kept.mean(), np.median(missed) / self.fit.determined)
+                z[left[is_kept]], left = moved[is_kept], left[~is_kept]
+                if not len(left):
+                    break
+        curves = replace(landscape, basis=basis).passive_curves(z)
+        return Sample(z[:, : len(landscape.problem.held)], np.tile(anchor.types, (count, 1)), curves)
+
+    def _variances_at(self, x: Floats) -> Floats:
+        likelihood = self.fit.landscape.problem.likelihood
+        return likelihood.errors(self.fit.point.residuals, likelihood.figures(x))[1]
+
+
+def _stiffness(fit: Fit) -> float:
+    """A Student-t is flatter by this factor than the squares that reweighting puts in its place."""
+    likelihood, x = fit.landscape.problem.likelihood, fit.noise.x
+    nu, squares = likelihood.figures(x)[likelihood.data.noise, NU], likelihood.standardised(fit.point.residuals, x) ** 2
+    curvature = np.sum((nu - squares) * (nu + 1) / (nu + squares) ** 2) / np.sum((nu + 1) / (nu + squares))
+    return max(float(curvature), fit.landscape.tuning.flattest)
+
+
+def mix(problem: Problem, z: Floats, types: Ints, tuning: Tuning, rng: np.random.Generator) -> None:
+    """With few unknowns, Metropolis steps make the draws exact, in place, however far from linear the model is."""
+    columns = np.flatnonzero(problem.free(types).any(axis=0))
+    if not len(columns):
+        return
+    x, quantiles = values(problem, z), ndtr(z)
+
+    def log_likelihood(own: Floats) -> Floats:
+        quantiles[:, columns] = own
+        x[:, columns] = problem.space.values(quantiles)[:, columns]
+        return problem.log_likelihood(x, types)
+
+    chains = Population(z[:, columns], log_likelihood(quantiles[:, columns]))
+    for step in range(tuning.mixing_steps * len(columns)):
+        pool = chains.z if step % tuning.prior_every else rng.standard_normal(chains.z.shape)
+        chains = metropolis_step(log_likelihood, chains, pool, 1.0, first_size(len(columns)), rng)[0]
+    z[:, columns] = chains.z
+
+
+def shuffle_twins(problem: Problem, z: Floats, types: Ints, rng: np.random.Generator) -> None:
+    """Exchanges what no datum tells apart, in place, so that each twin takes each role equally often."""
+    for twins in problem.structure.symmetries():
+        columns = np.array([[column for part in twin for column in part.columns] for twin in twins], np.int64)
+        choices = np.array([[choice for part in twin for choice in part.choices] for twin in twins], np.int64)
+        if problem.held[columns].any() or (
+            problem.held_types is not None and np.ptp((problem.held_types * problem.space.typed)[choices], axis=0).any()
+        ):
+            continue
+        roles = (np.arange(len(twins)) + rng.permutation(len(z))[:, None]) % len(twins)
+        rows = np.arange(len(z))[:, None, None]
+        z[:, columns], types[:, choices] = z[rows, columns[roles]], types[rows, choices[roles]]
