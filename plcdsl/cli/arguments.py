@@ -51,7 +51,7 @@ def parser() -> ArgumentParser:
     explain.add_argument("file", type=Path, metavar="FILE")
 
     generate = command("generate", "tools", "print a random netlist with a synthetic measurement")
-    generate.add_argument("kind", choices=("industrial", "home", "site", "house", "feeder"))
+    generate.add_argument("kind", choices=("industrial", "home", "site", "house", "plant", "feeder"))
     generate.add_argument("--seed", type=_whole(0), default=0, metavar="N", help="fixes the network and its truth")
     types = generate.add_mutually_exclusive_group()
     types.add_argument("--unknown-types", action="store_const", const=True, help="the default for `home`")
@@ -60,6 +60,7 @@ def parser() -> ArgumentParser:
     )
     generate.add_argument("--wide", action="store_true", help="for `industrial`: radii unknown, lengths of 2 to 20 m")
     generate.add_argument("--unknown-phases", action="store_true", help="for `feeder`: each house's phase is a choice")
+    generate.add_argument("--panels", type=_whole(1), metavar="N", help="for `plant`: its sub-panels, by default 1")
 
     inspect = command("inspect", "tools", "list the traces in a measurement file")
     inspect.add_argument("file", type=Path, metavar="MEASUREMENT")

@@ -53,7 +53,7 @@ def house(seed: int, *, wires: int = 3) -> str:
 def draw_plan(seed: int) -> Plan:
     rng = random.Random(f"house {seed}")
     circuits = {f"way_{name}": [f"{name}{k + 1}" for k in range(count)] for name, count in SOCKETS.items()}
-    cables = [cable for way, sockets in circuits.items() for cable in _wire(rng, way, sockets)]
+    cables = [cable for way, sockets in circuits.items() for cable in draw_cables(rng, way, sockets)]
     sockets = [cable.end for cable in cables]
     analyser, *surveyed = (socket for own in circuits.values() for socket in some_of(rng, own, SURVEYED))
     surveyed.sort()
@@ -78,11 +78,7 @@ def plan_netlist(plan: Plan, wires: int, measurements: Sequence[str], steps: Seq
         ],
         [f"panel board, {', '.join(plan.ways)}", f"outlet {', '.join(plan.sockets)}"],
         [f"series fuse_{way} from board to {way} on L : circuit_breaker" for way in plan.ways],
-        [
-            f"cable to_{cable.end} from {cable.start} to {cable.end} : "
-            f"nym_2_5(length = {cable.metres:.1f} m +- {TOLERANCE_PERCENT} %)"
-            for cable in plan.cables
-        ],
+        [cable_statement(cable, "nym_2_5") for cable in plan.cables],
         [
             "load supply at board : appliance(cord = 0 m)",
             *(f"load at_{socket} at {socket} : appliance" for socket in plan.appliances),
@@ -93,7 +89,12 @@ def plan_netlist(plan: Plan, wires: int, measurements: Sequence[str], steps: Seq
     )
 
 
-def _wire(rng: random.Random, way: str, sockets: Sequence[str]) -> list[Cable]:
+def cable_statement(cable: Cable, preset: str, on: str = "") -> str:
+    length = f"{cable.metres:.1f} m +- {TOLERANCE_PERCENT} %"
+    return f"cable to_{cable.end} from {cable.start} to {cable.end}{on} : {preset}(length = {length})"
+
+
+def draw_cables(rng: random.Random, way: str, sockets: Sequence[str]) -> list[Cable]:
     cables = [Cable(way, sockets[0], round(between(rng, *FIRST_CABLE_M), 1))]
     for index, socket in enumerate(sockets[1:], 1):
         start = sockets[index - 1] if rng.random() < CHAINED else one_of(rng, sockets[:index])

@@ -5,6 +5,7 @@ from support.netlists import check
 from plcdsl import generate
 from plcdsl.cli import main
 from plcdsl.core.errors import Source
+from plcdsl.generate import plants
 from plcdsl.generate.houses import draw_plan
 from plcdsl.syntax.formatter import format_source
 
@@ -62,9 +63,28 @@ def test_a_house_asks_for_channels_that_its_survey_lacks(seed):
     assert not any(plan.analyser in channel for channel in plan.channels[:4])
 
 
-@pytest.mark.parametrize("kind", ["house", "feeder"])
+@pytest.mark.parametrize("kind", ["house", "feeder", "plant"])
 def test_the_command_draws_wiring_but_no_load_types(kind, capsys):
     assert main(["generate", kind, "--seed", "2"]) == 0
     assert capsys.readouterr().out == getattr(generate, kind)(2)
     with pytest.raises(SystemExit, match="2"):
         main(["generate", kind, "--unknown-types"])
+
+
+def test_a_plant_is_sound_and_formatted():
+    text = generate.plant(1, panels=2)
+    kinds = [element.kind for element in check(text).networks[None].elements]
+    assert (kinds.count("cable"), kinds.count("series"), kinds.count("load")) == (26, 8, 13)
+    assert format_source(Source("plant.plc", text)) == text
+
+
+def test_a_plant_grows_by_whole_panels_and_asks_for_channels_that_its_survey_lacks(capsys):
+    small, large = plants.draw_plan(4, 1), plants.draw_plan(4, 3)
+    assert large.circuits[:4] == small.circuits
+    assert (len(small.sweeps), len(large.sweeps)) == (5, 17)
+    assert not {*map(frozenset, large.sweeps)} & {*map(frozenset, large.channels)}
+    assert main(["generate", "plant", "--seed", "4", "--panels", "3"]) == 0
+    assert capsys.readouterr().out == generate.plant(4, panels=3)
+    for wrong in (["house", "--panels", "2"], ["plant", "--panels", "0"], ["plant", "--panels", "65"]):
+        with pytest.raises(SystemExit, match="2"):
+            main(["generate", *wrong])
