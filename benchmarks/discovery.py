@@ -12,7 +12,8 @@ from tempfile import TemporaryDirectory
 
 import pandas as pd
 from folders import Cost, run_command
-from houses import GOOD_CROSS_DB, Variant, score, write_house
+from houses import Variant, write_house
+from predictions import GOOD_CROSS_DB, score
 from reporting import FIRST_SEED, markdown
 
 WITHIN, LONGEST_CORD_M = 0.15, 2.5
@@ -30,14 +31,14 @@ def judged(folder: Path, results: Path, cost: Cost) -> dict[str, object]:
         f"{'a load' if row.kind == 'load' else f'{row.length_m:.1f} m'} at {row.node} ({100 * row.probability:.0f} %)"
         for row in findings.itertuples()
     )
-    figures = score(folder, results, cost)
+    figures = score(folder / "house.plc", results, cost)
     return {
         "Lacking": lacking,
         "Findings": "; ".join(told) or "none",
         "Hidden": len(hidden),
         "Found": found,
         "False": int((~findings.node.isin([socket for _, socket, _ in hidden])).sum()),
-        "`fits`": figures["`fits`"],
+        "`fits`": figures["Green"],
         "Cross, dB rms": round(figures["Cross, dB rms"], 2),
         "Seconds": round(cost.seconds, 0),
     }

@@ -1,17 +1,20 @@
-"""Small two-wire networks with their surveys, right or with one flaw.
+"""Small two-wire networks and one-panel plants with their surveys, right or with one flaw.
 
-Without a flaw, the truth is a draw from the netlist's own priors, so a 95 % band should hold 95 % of it.
+Without a flaw, a small network's truth is a draw from the netlist's own priors, so a 95 % band should hold 95 % of it.
+The truths of appliances and plants are of another make than the product's models.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from house_parts import draw_coupler
+from house_parts import add_appliance, add_supply, draw_coupler
 from numpy.random import Generator
 from plain_mains import Mains, decibels, loguniform, noisy, through, write_two_port
+from plants import write_plant
 
 OUTLETS = ("o1", "o2", "o3", "o4", "o5")
 START_HZ, STOP_HZ, POINTS = 2e6, 28e6, 105
@@ -38,6 +41,7 @@ class Site:
     wire: list[float]
     cables: dict[str, Cable]  # by the node that each leads to
     loads: dict[str, list[float]]
+    appliances: dict[str, int] = field(default_factory=dict)  # the seed of each, by its node
 
     def with_cable(self, end: str, **changes: float) -> "Site":
         return replace(self, cables=self.cables | {end: replace(self.cables[end], **changes)})
@@ -56,6 +60,8 @@ class Site:
                 mains.line(cable.start, end, z, y, cable.metres)
         for node, (ohms, henries, farads) in self.loads.items():
             mains.across(node, ohms + mains.s * henries + 1 / (mains.s * farads))
+        for node, seed in self.appliances.items():
+            (add_supply if node == "board" else add_appliance)(np.random.default_rng(seed), mains, node)
         return mains
 
 
@@ -70,12 +76,26 @@ def draw_plan(rng: Generator) -> Site:
     return Site([], cables, {node: [] for node in ["board", *rng.choice(OUTLETS, 2, replace=False).tolist()]})
 
 
+def plan_with_appliances(rng: Generator) -> Site:
+    plan = draw_plan(rng)
+    return replace(plan, loads={}, appliances=dict.fromkeys(plan.loads, 0))
+
+
+def mirrored_plan(rng: Generator) -> Site:
+    """The first two outlets end like cables from the board, so the plan looks the same from both."""
+    arm, cables = Cable("board", round(rng.uniform(3, 15), 1)), {}
+    for start, end in pairwise(["board", *OUTLETS[2:]]):
+        cables[end] = Cable(start, round(rng.uniform(3, 15), 1))
+    return Site([], dict.fromkeys(OUTLETS[:2], arm) | cables, {"board": [], OUTLETS[-1]: []})
+
+
 def draw_truth(rng: Generator, plan: Site) -> Site:
     cables = {
         end: replace(cable, metres=cable.metres * (1 + TOLERANCE * rng.uniform(-1, 1)))
         for end, cable in plan.cables.items()
     }
-    return Site(_draw(rng, WIRE), cables, {node: _draw(rng, LOAD) for node in plan.loads})
+    wire, loads = _draw(rng, WIRE), {node: _draw(rng, LOAD) for node in plan.loads}
+    return Site(wire, cables, loads, {node: int(rng.integers(2**63)) for node in plan.appliances})
 
 
 # Flaws of a netlist. Each takes the plan and a right truth, and gives a truth that the netlist lacks.
@@ -144,6 +164,11 @@ def swapped_ports(rng: Generator, s: np.ndarray, sweeps: np.ndarray) -> np.ndarr
     return np.array([sweeps[0, :, ::-1, ::-1], *sweeps[1:]])
 
 
+def reversed_plug(rng: Generator, s: np.ndarray, sweeps: np.ndarray) -> np.ndarray:
+    """In one sweep a plug was turned round, which negates the transmissions."""
+    return np.array([sweeps[0] * [[1, -1], [-1, 1]], *sweeps[1:]])
+
+
 def swapped_files(rng: Generator, s: np.ndarray, sweeps: np.ndarray) -> np.ndarray:
     return sweeps[::-1]
 
@@ -155,8 +180,16 @@ class Kind:
     points: tuple[int, ...] = (POINTS,)  # and one of these
     sweeps: int = 2
     calibrated: bool = False  # the netlist says that there are no couplers
+    plan: Callable[[Generator], Site] = draw_plan
+    # The analyser's outlet, then those that it measures, then the rest.
+    order: Callable[[Generator], list[str]] = lambda rng: rng.permutation(OUTLETS).tolist()
     truth: Callable[[Generator, Site, Site], Site] = lambda rng, plan, site: site
     reading: Callable[[Generator, np.ndarray, np.ndarray], np.ndarray] = lambda rng, s, sweeps: sweeps
+
+
+@dataclass(frozen=True)
+class PlantKind:
+    right: bool  # or else a branch is missing
 
 
 KINDS = {
@@ -173,15 +206,31 @@ KINDS = {
         for flaw in (coupler_loss, couplers, pure_noise, noise_floor, outliers, swapped_files)
     },
     "swapped_ports": Kind(forms=("two_ports",), reading=swapped_ports),
+    # A lone sweep between like ends fits just as well the other way round, so its data cannot show the mistake.
+    "swapped_like_ports": Kind(
+        forms=("two_ports",), sweeps=1, plan=mirrored_plan, order=lambda rng: list(OUTLETS), reading=swapped_ports
+    ),
+    "reversed_plug": Kind(right=True, forms=("two_ports", "s21_phase"), reading=reversed_plug),
+    **{
+        f"appliances_{form}": Kind(right=True, forms=(form,), calibrated=True, plan=plan_with_appliances)
+        for form in ("two_ports", "magnitudes")
+    },
+    "appliances_missing_branch": Kind(
+        forms=("two_ports", "magnitudes"), plan=plan_with_appliances, truth=missing_branch
+    ),
+    "plant": PlantKind(right=True),
+    "plant_missing_branch": PlantKind(right=False),
 }
 
 
 def write_case(folder: Path, name: str, seed: int) -> Path:
-    """Writes the netlist that it gives, its data, and `truth.csv` with H to the outlets that nobody measured."""
+    """Writes the netlist that it gives, its data, and `truth.csv` with H of channels that nobody measured."""
     kind, rng = KINDS[name], np.random.default_rng([seed, *name.encode()])
-    plan = draw_plan(rng)
+    if isinstance(kind, PlantKind):
+        return write_plant(folder, seed, panels=1, hidden=0 if kind.right else 1) / "plant.plc"
+    plan = kind.plan(rng)
     site = kind.truth(rng, plan, draw_truth(rng, plan))
-    analyser, *others = rng.permutation(OUTLETS).tolist()
+    analyser, *others = kind.order(rng)
     measured, unmeasured = others[: kind.sweeps], others[kind.sweeps :]
     form, mains = rng.choice(kind.forms), site.mains(rng.choice(kind.points))
     exact = np.array([mains.scattering(analyser, outlet) for outlet in measured])
@@ -214,6 +263,7 @@ def _declarations(plan: Site) -> list[str]:
             for end, cable in plan.cables.items()
         ),
         *(f"load load_{node} at {node} : device" for node in plan.loads),
+        *(f"load load_{node} at {node} : appliance{'(cord = 0 m)' * (node == 'board')}" for node in plan.appliances),
         "ports : resistor(R = 50 ohm)",
     ]
 

@@ -1,6 +1,6 @@
 """Whether a green verdict can be relied on, over many quick fits: `python benchmarks/honesty.py [KIND...]`.
 
-A fit is green if `fits` is true. Its band is scored at the outlets that nobody measured. `flaws.py` has the cases.
+A fit is green if `fits` is true. Its band is scored on channels that nobody measured. `flaws.py` has the cases.
 """
 
 import argparse
@@ -13,11 +13,10 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 from flaws import KINDS, write_case
 from folders import against_truth, rms, summary_of
+from predictions import WRONG_BELOW
 from reporting import FIRST_SEED, markdown, percent
 
 import plcdsl
-
-WRONG_BELOW = 0.6  # a green fit whose band holds less of the truth is confidently wrong
 
 
 def outcome(case: tuple[Path, str, int]) -> dict[str, object]:

@@ -32,7 +32,7 @@ def plug_in(rng: Generator, mains: Mains, plan: Plan) -> Change:
 def take_out(rng: Generator, mains: Mains, plan: Plan) -> Change:
     socket = str(rng.choice([socket for socket in plan.appliances if _appliance_at(mains, socket)]))
     own = _appliance_at(mains, socket)
-    mains.blocks[:] = [block for block in mains.blocks if block[0] not in own]
+    mains.blocks[:] = [block for block in mains.blocks if block.ends not in own]
     return Change("load", socket)
 
 
@@ -68,7 +68,8 @@ def through_moved_leads(rng: Generator, s: np.ndarray, scattering: np.ndarray) -
 
 
 def _appliance_at(mains: Mains, socket: str) -> set[tuple[str, ...]]:
-    return {ends for ends, _ in mains.blocks if ends == (socket,) or ends[-1].startswith(f"{socket} ")}
+    parts = (block.ends for block in mains.blocks)
+    return {ends for ends in parts if ends == (socket,) or ends[-1].startswith(f"{socket} ")}
 
 
 def _spot(rng: Generator, plan: Plan) -> tuple[Cable, float]:
@@ -78,7 +79,7 @@ def _spot(rng: Generator, plan: Plan) -> tuple[Cable, float]:
 
 
 def _pull_out(mains: Mains, cable: Cable) -> tuple[np.ndarray, np.ndarray, float]:
-    mains.blocks[:] = [block for block in mains.blocks if block[0] != (cable.start, cable.end)]
+    mains.blocks[:] = [block for block in mains.blocks if block.ends != (cable.start, cable.end)]
     return mains.lines[cable.start, cable.end]
 
 

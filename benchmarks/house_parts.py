@@ -17,16 +17,17 @@ class Cable:
     """Round wires in a dielectric of Debye relaxations."""
 
     radius: float
-    spacings: np.ndarray  # from L to N, from L to PE and from N to PE
+    spacings: np.ndarray  # of the pairs of wires, in the order 12, 13, ..., 23, ...
     permittivity: float  # this and the next at 1 MHz
     loss_tangent: float
     slope: float  # the relaxations' strengths go with their frequency to this power
+    slowing: float = 0.0  # the share by which the higher modes of four or five wires are slower than the lowest
 
     def varied(self, rng: Generator) -> "Cable":
         """Another cable from the same maker, whose wires do not lie quite evenly."""
         return replace(
             self,
-            spacings=self.spacings * rng.lognormal(0, 0.03) * rng.lognormal(0, 0.01, 3),
+            spacings=self.spacings * rng.lognormal(0, 0.03) * rng.lognormal(0, 0.01, len(self.spacings)),
             permittivity=self.permittivity * rng.lognormal(0, 0.02),
             loss_tangent=self.loss_tangent * rng.lognormal(0, 0.1),
         )
@@ -36,7 +37,9 @@ class Cable:
         s, ratios = mains.s[:, None, None], self.spacings / (2 * self.radius)
         inductance = _loops(mains.wires, MU_0 / np.pi * np.arccosh(ratios))
         skin = _loops(mains.wires, ratios / np.sqrt(ratios**2 - 1)) * np.sqrt(s * MU_0 / COPPER) / (np.pi * self.radius)
-        capacitance = self._dielectric(mains.frequencies)[:, None, None] * np.linalg.inv(inductance) / LIGHT**2
+        weights = np.eye(mains.wires - 1) + self.slowing * _higher_modes(mains.wires)
+        in_vacuum = weights.T @ np.linalg.inv(inductance) @ weights / LIGHT**2
+        capacitance = self._dielectric(mains.frequencies)[:, None, None] * in_vacuum
         mains.line(start, end, s * inductance + skin, s * capacitance, metres)
 
     def _dielectric(self, frequencies: np.ndarray) -> np.ndarray:
@@ -47,9 +50,20 @@ class Cable:
 
 def _loops(wires: int, pairs: np.ndarray) -> np.ndarray:
     """The matrix of the loops against the last wire, from the value that each pair has."""
-    across, live, neutral = pairs
-    mutual = (live + neutral - across) / 2
-    return np.array([[live, mutual], [mutual, neutral]] if wires == 3 else [[across]])
+    table, upper = np.zeros((wires, wires)), np.triu_indices(wires, 1)
+    table[upper] = pairs[: len(upper[0])]  # Two wires are the live and neutral of three.
+    table += table.T
+    return (table[:-1, -1:] + table[-1:, :-1] - table[:-1, :-1]) / 2
+
+
+def _higher_modes(wires: int) -> np.ndarray:
+    """Projects the voltages of wires on a polygon onto the patterns that change sign more than twice around it.
+
+    Their fields keep closer to the wires, and so lie more in the insulation and less in the gaps.
+    """
+    angles = 2 * np.pi * np.subtract.outer(range(wires), range(wires)) / wires
+    projector = np.eye(wires) - (1 + 2 * np.cos(angles)) / wires
+    return projector[:-1, :-1] - projector[-1, :-1]
 
 
 def draw_wiring(rng: Generator) -> Cable:
@@ -63,14 +77,30 @@ def _draw_cable(rng: Generator, radius: float, spacing: float) -> Cable:
 
 
 def add_breaker(rng: Generator, mains: Mains, start: str, end: str) -> None:
-    mains.series(start, end, parallel(0.02 + mains.s * loguniform(rng, 80e-9, 600e-9), 3e3), WIRE_OHMS)
+    mains.series(start, end, breaker(rng, mains.s), WIRE_OHMS)
+
+
+def breaker(rng: Generator, s: np.ndarray) -> np.ndarray:
+    return parallel(0.02 + s * loguniform(rng, 80e-9, 600e-9), 3e3)
 
 
 def add_supply(rng: Generator, mains: Mains, node: str) -> None:
     """The street behind the meter, with neutral and earth bonded some way off."""
-    draw, s = partial(loguniform, rng), mains.s
-    mains.across(node, s * draw(0.3e-6, 2e-6) + parallel(draw(20, 80), s * draw(10e-6, 50e-6)))
-    mains.to_earth(node, draw(20, 100) + 1 / (s * draw(50e-12, 500e-12)), draw(5, 50) + s * draw(0.5e-6, 3e-6))
+    mains.across(node, street(rng, mains.s))
+    mains.to_earth(node, street_to_earth(rng, mains.s), neutral_bond(rng, mains.s))
+
+
+def street(rng: Generator, s: np.ndarray) -> np.ndarray:
+    draw = partial(loguniform, rng)
+    return s * draw(0.3e-6, 2e-6) + parallel(draw(20, 80), s * draw(10e-6, 50e-6))
+
+
+def street_to_earth(rng: Generator, s: np.ndarray) -> np.ndarray:
+    return loguniform(rng, 20, 100) + 1 / (s * loguniform(rng, 50e-12, 500e-12))
+
+
+def neutral_bond(rng: Generator, s: np.ndarray) -> np.ndarray:
+    return loguniform(rng, 5, 50) + s * loguniform(rng, 0.5e-6, 3e-6)
 
 
 def add_appliance(rng: Generator, mains: Mains, socket: str) -> None:
@@ -84,42 +114,53 @@ def add_appliance(rng: Generator, mains: Mains, socket: str) -> None:
         circuit(rng, mains, f"{socket} inlet")
 
 
-def _capacitor(rng: Generator, s: np.ndarray, farads: float) -> np.ndarray:
+def capacitor(rng: Generator, s: np.ndarray, farads: float) -> np.ndarray:
     """With its leads."""
     return loguniform(rng, 0.1, 2) + s * loguniform(rng, 15e-9, 150e-9) + 1 / (s * farads)
 
 
 def _earth_paths(rng: Generator, mains: Mains, node: str, farads: float, imbalance: float) -> None:
-    mains.to_earth(node, *(_capacitor(rng, mains.s, farads * rng.lognormal(0, imbalance)) for _ in range(2)))
+    mains.to_earth(node, *(capacitor(rng, mains.s, farads * rng.lognormal(0, imbalance)) for _ in range(2)))
+
+
+def choke(rng: Generator, s: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A common-mode choke's impedances to the common mode and to the differential one."""
+    draw = partial(loguniform, rng)
+    common = parallel(s * draw(1e-3, 20e-3), draw(3e3, 30e3), 1 / (s * draw(10e-12, 50e-12)))
+    leakage = parallel(0.2 + s * draw(2e-6, 30e-6), draw(500, 5e3), 1 / (s * draw(10e-12, 100e-12)))
+    return common, leakage
 
 
 def _filtered_supply(rng: Generator, mains: Mains, node: str) -> None:
     """A common-mode choke, with an X capacitor behind it and often one in front. The Y capacitors go with the first."""
     draw, s, behind = partial(loguniform, rng), mains.s, f"{node} rectifier"
-    common = parallel(s * draw(1e-3, 20e-3), draw(3e3, 30e3), 1 / (s * draw(10e-12, 50e-12)))
-    leakage = parallel(0.2 + s * draw(2e-6, 30e-6), draw(500, 5e3), 1 / (s * draw(10e-12, 100e-12)))
+    common, leakage = choke(rng, s)
     mains.series(node, behind, (common + leakage) / 2, (common + leakage) / 2, (common - leakage) / 2)
-    mains.across(behind, parallel(_capacitor(rng, s, draw(47e-9, 470e-9)), draw(100, 2e3)))
+    mains.across(behind, parallel(capacitor(rng, s, draw(47e-9, 470e-9)), draw(100, 2e3)))
     guarded = rng.random() < 0.6
     if guarded:
-        mains.across(node, _capacitor(rng, s, draw(100e-9, 1e-6)))
+        mains.across(node, capacitor(rng, s, draw(100e-9, 1e-6)))
     _earth_paths(rng, mains, node if guarded else behind, draw(470e-12, 4.7e-9), imbalance=0.15)
 
 
-def _motor(rng: Generator, mains: Mains, node: str) -> None:
-    """A winding of one to three sections, each of which resonates with its own capacitance."""
-    draw, s = partial(loguniform, rng), mains.s
-    winding = draw(2, 30) + s * draw(50e-9, 500e-9)
+def winding(rng: Generator, s: np.ndarray) -> np.ndarray:
+    """Of one to three sections, each of which resonates with its own capacitance."""
+    draw = partial(loguniform, rng)
+    z = draw(2, 30) + s * draw(50e-9, 500e-9)
     for _ in range(rng.integers(1, 4)):
         resonance, quality = 2 * np.pi * draw(0.5e6, 28e6), draw(1.5, 10)
-        winding = winding + draw(100, 2e3) / (1 + quality * (s / resonance + resonance / s))
-    mains.across(node, winding)
-    _earth_paths(rng, mains, node, draw(50e-12, 1e-9), imbalance=0.5)
+        z = z + draw(100, 2e3) / (1 + quality * (s / resonance + resonance / s))
+    return z
+
+
+def _motor(rng: Generator, mains: Mains, node: str) -> None:
+    mains.across(node, winding(rng, mains.s))
+    _earth_paths(rng, mains, node, loguniform(rng, 50e-12, 1e-9), imbalance=0.5)
 
 
 def _heater(rng: Generator, mains: Mains, node: str) -> None:
     draw, s = partial(loguniform, rng), mains.s
-    mains.across(node, parallel(draw(20, 500) + s * draw(0.3e-6, 10e-6), _capacitor(rng, s, draw(5e-12, 50e-12))))
+    mains.across(node, parallel(draw(20, 500) + s * draw(0.3e-6, 10e-6), capacitor(rng, s, draw(5e-12, 50e-12))))
     _earth_paths(rng, mains, node, draw(10e-12, 150e-12), imbalance=0.3)
 
 
@@ -127,7 +168,7 @@ def _charger(rng: Generator, mains: Mains, node: str) -> None:
     """A fusible resistor and a π filter, with no earth."""
     draw, s = partial(loguniform, rng), mains.s
     coil = parallel(s * draw(100e-6, 1e-3), draw(1e3, 10e3))
-    mains.across(node, draw(3, 50) + parallel(_capacitor(rng, s, draw(100e-12, 47e-9)), coil))
+    mains.across(node, draw(3, 50) + parallel(capacitor(rng, s, draw(100e-12, 47e-9)), coil))
 
 
 def draw_coupler(rng: Generator, s: np.ndarray) -> np.ndarray:
