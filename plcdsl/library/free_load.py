@@ -17,6 +17,7 @@ from scipy.linalg import helmert
 from plcdsl.core.arrays import Complexes, Floats
 from plcdsl.core.curves import LOAD
 from plcdsl.core.expressions import ONE, ZERO, Expr, curve, invert
+from plcdsl.core.space import FARTHEST
 from plcdsl.library.equivalent import Branch, Equivalent, Free, Slope, Tap, Weights
 
 REFERENCE_OHMS = 75.0  # Z₀, about that of an installation cable
@@ -54,7 +55,7 @@ def is_capacitive(free: Free, role: Role) -> bool:
 def capacitive(frequencies: Floats, z: Floats) -> tuple[Complexes, Complexes]:
     """The reflection of a capacitance to earth that lies z standard deviations from the usual one; and its slope in z."""
     s = 2j * math.pi * frequencies
-    reactance = 1 / (s * EARTH_FARADS * EARTH_FACTOR ** z[..., None])
+    reactance = 1 / (s * EARTH_FARADS * EARTH_FACTOR ** np.clip(z[..., None], -FARTHEST, FARTHEST))
     total = reactance + s * EARTH_HENRIES + REFERENCE_OHMS
     return 1 - 2 * REFERENCE_OHMS / total, -2 * REFERENCE_OHMS * math.log(EARTH_FACTOR) * reactance / total**2
 

@@ -55,7 +55,7 @@ class ByKnot:
         return _arranged(rows, self.data, np.ones(rows.shape[1]) if factors is None else factors)
 
     def restored(self, arranged: Reals) -> Reals:
-        return arranged.swapaxes(0, 1).reshape(arranged.shape[1], -1).take(self.places, axis=1)
+        return arranged.swapaxes(0, 1).reshape(arranged.shape[1], self.data.size).take(self.places, axis=1)
 
 
 @dataclass(frozen=True, eq=False)
