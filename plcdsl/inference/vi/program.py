@@ -1,13 +1,14 @@
 """The problem as a Pyro model and guide. The solver enters as one factor, with its own adjoint as the backward pass."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 import pyro
 import torch
+from pyro import poutine
 from threadpoolctl import threadpool_limits
 from torch import Tensor
 
@@ -15,7 +16,6 @@ from plcdsl.core.arrays import Floats
 from plcdsl.inference.target import Target
 from plcdsl.inference.vi.families import Family
 
-DECAY = 0.9  # of the baseline, at each step
 PENALTY = 10.0  # by which a draw without a value is worse than the worst of the others
 
 _alone = threading.RLock()
@@ -55,41 +55,52 @@ class LogLikelihood(torch.autograd.Function):
 
 
 class Scored(pyro.distributions.TorchDistribution):  # type: ignore[misc]
-    """Hides a distribution's reparametrisation, so that Pyro takes the score function's gradient."""
+    """Hides a distribution's reparametrisation, so that the loss takes the score function's gradient."""
 
     def __init__(self, inner: Any) -> None:
         super().__init__(inner.batch_shape, inner.event_shape, validate_args=False)
-        self.inner, self.sample, self.log_prob = inner, inner.sample, inner.log_prob
-
-    def expand(self, batch_shape: torch.Size) -> "Scored":
-        return Scored(self.inner.expand(batch_shape))
+        self.sample, self.log_prob = inner.sample, inner.log_prob
 
 
 class Program:
     """`parameters` is one vector for all blocks. A block without a gradient always takes the score function's."""
 
-    def __init__(self, target: Target, blocks: list[Family], pathwise: bool) -> None:
-        self.target, self.blocks = target, blocks
+    def __init__(self, target: Target, blocks: list[Family], pathwise: bool, particles: int) -> None:
+        self.target, self.blocks, self.particles = target, blocks, particles
         self.pathwise = pathwise and target.smooth > 0
         self.start = torch.zeros(sum(block.parameters for block in blocks), dtype=torch.float64)
-        self.baseline = 0.0
+        self.elbo = 0.0  # the latest estimate
+        self._priors = [block.prior() for block in blocks]
 
     def model(self) -> None:
-        """The baseline is taken off the log-likelihood, which takes it off each term of the score function."""
-        draws = [pyro.sample(f"block {index}", block.prior()) for index, block in enumerate(self.blocks)]
-        u = self._quantiles(draws)
-        logs = LogLikelihood.apply(u.reshape(-1, self.target.size), self.target)  # type: ignore[no-untyped-call]
-        pyro.factor("data", self._finite(logs).reshape(u.shape[:-1]) - self.baseline)
+        draws = [pyro.sample(f"block {index}", prior) for index, prior in enumerate(self._priors)]
+        logs = LogLikelihood.apply(self._quantiles(draws), self.target)  # type: ignore[no-untyped-call]
+        pyro.factor("data", self._finite(logs))
 
     def guide(self) -> None:
         for index, joint in enumerate(self._joints(pyro.param("parameters", self.start.clone))):
-            pyro.sample(f"block {index}", joint if self.pathwise and index == 0 else Scored(joint))
+            site = joint if self.pathwise and index == 0 else Scored(joint)
+            pyro.sample(f"block {index}", site, sample_shape=(self.particles,))
 
-    def track(self, loss: float) -> float:
-        """The ELBO of a step with this loss. The baseline decays towards it."""
-        elbo = self.baseline - loss
-        self.baseline = DECAY * self.baseline + (1 - DECAY) * elbo
-        return elbo
+    def loss(self, model: Callable[[], None], guide: Callable[[], None]) -> Tensor:
+        """Its gradient is an unbiased estimate of the negative ELBO's.
+
+        The score function's part is ∇ log q · (f − b), with f = log p − log q. Each particle's baseline b is the mean
+        of f over the step's other particles. An average over earlier steps, as Pyro has it, lags behind a rising ELBO
+        by more than f's spread. Only a lone particle takes the last step's value.
+        """
+        drawn = poutine.trace(guide).get_trace()
+        replayed = poutine.trace(poutine.replay(model, drawn)).get_trace()
+        terms, scored = sum(log for _, log in _log_densities(replayed)), torch.zeros(())
+        for distribution, log in _log_densities(drawn):
+            if distribution.has_rsample:
+                terms = terms - log
+            else:
+                terms, scored = terms - log.detach(), scored + log
+        values = terms.detach()
+        baselines = (values.sum() - values) / (self.particles - 1) if self.particles > 1 else self.elbo
+        self.elbo = float(values.mean())
+        return -torch.mean(terms + scored * (values - baselines))
 
     def draw(self, parameters: Tensor, count: int) -> tuple[Floats, Floats, float]:
         """Quantiles, their log-likelihoods, and the ELBO."""
@@ -98,8 +109,8 @@ class Program:
         u = self._quantiles(draws).numpy()
         logs = self.target.log_likelihood(u)
         terms = self._finite(torch.from_numpy(logs))
-        for block, joint, drawn in zip(self.blocks, joints, draws, strict=True):
-            terms = terms + block.prior().log_prob(drawn) - joint.log_prob(drawn)
+        for prior, joint, drawn in zip(self._priors, joints, draws, strict=True):
+            terms = terms + prior.log_prob(drawn) - joint.log_prob(drawn)
         return u, logs, float(terms.mean()) if np.isfinite(logs).any() else -np.inf
 
     def percentiles(self, parameters: Tensor, shares: Floats) -> Floats:
@@ -121,4 +132,11 @@ class Program:
         finite = logs.isfinite()
         if finite.all():
             return logs
-        return logs.where(finite, (logs[finite].min().item() if finite.any() else self.baseline) - PENALTY)
+        return logs.where(finite, (logs[finite].min().item() if finite.any() else self.elbo) - PENALTY)
+
+
+def _log_densities(trace: Any) -> Iterator[tuple[Any, Tensor]]:
+    """Each site's distribution, and its log density for each particle."""
+    for site in trace.nodes.values():
+        if site["type"] == "sample":
+            yield site["fn"], site["fn"].log_prob(site["value"])

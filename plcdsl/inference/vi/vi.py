@@ -6,7 +6,7 @@ import numpy as np
 import pyro
 import torch
 from numpy.polynomial.hermite_e import hermegauss
-from pyro.infer import SVI, Trace_ELBO
+from pyro.infer import SVI
 from scipy.special import ndtr, ndtri
 from torch import Tensor
 
@@ -63,18 +63,16 @@ def calibrate(
     seed = int(rng.integers(2**62))
     with isolated(rng):
         candidates = [starts.from_prior(target, family)] if found is None else starts.around(target, family, found)
-        programs = [Program(target, blocks, gradient == "pathwise") for blocks in candidates]
+        programs = [Program(target, blocks, gradient == "pathwise", particles) for blocks in candidates]
         elbos = [_judge(program, program.start, seed) for program in programs]
         if max(elbos) == -np.inf:
             raise no_value()
         program = programs[np.argmax(elbos)]
-        # Pyro's own baseline would start at 0, and AdaGrad would never recover from the first, huge gradients.
-        program.baseline = max(elbos)
+        program.elbo = max(elbos)
         # The first step moves every parameter by the rate. Around a mode, that is shared out among the unknowns.
         rate = (rate or RATES[optimizer]) / (1 if found is None else target.size**0.5)
         stepper = (pyro.optim.Adagrad if optimizer == "adagrad" else pyro.optim.Adam)({"lr": rate})
-        loss = Trace_ELBO(particles, max_plate_nesting=0, vectorize_particles=True)
-        ascent = _ascend(program, SVI(program.model, program.guide, stepper, loss), steps, seed, progress)
+        ascent = _ascend(program, SVI(program.model, program.guide, stepper, program.loss), steps, seed, progress)
         u, logs, elbo = program.draw(ascent.parameters, draws)
         median = program.percentiles(ascent.parameters, np.array([0.5]))
 
@@ -102,11 +100,12 @@ def _too_narrow(target: Target, belief: Belief) -> tuple[int, ...]:
 
 
 def _ascend(program: Program, svi: SVI, steps: int, seed: int, progress: Progress) -> Ascent:
-    ascent, mark, idle = Ascent(program.start, program.baseline), program.baseline, 0
+    ascent, mark, idle = Ascent(program.start, program.elbo), program.elbo, 0
     for window in chunks(steps, WINDOW):
         average = torch.zeros_like(program.start)
         for _ in range(window.start, window.stop):
-            ascent.elbos.append(program.track(svi.step()))
+            svi.step()
+            ascent.elbos.append(program.elbo)
             parameters = pyro.param("parameters").detach()
             ascent.moments.append(_moments(program, parameters))
             average += parameters / (window.stop - window.start)
@@ -116,7 +115,7 @@ def _ascend(program: Program, svi: SVI, steps: int, seed: int, progress: Progres
         mark, idle = (elbo, 0) if elbo > mark + GAIN * program.target.size else (mark, idle + 1)
         if not elbo > ascent.elbo - SETBACK * program.target.size:
             pyro.param("parameters").detach().copy_(ascent.parameters)
-            program.baseline, idle = ascent.elbo, 0
+            program.elbo, idle = ascent.elbo, 0
         progress("raising the ELBO", window.stop / steps)
         if idle == PATIENCE:
             ascent.converged = True
