@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 from reporting import FIRST_SEED, markdown
-from scoring import BANDS, Scores, run_and_score, with_steps
+from scoring import BANDS, Scores, with_steps
+from unjudged import fit_and_score
 
 from plcdsl import generate
 from plcdsl.api.spreading import spread
@@ -92,8 +93,7 @@ def _median(figures: Sequence[float] | np.ndarray) -> str:
 def _figures(rows: list[Row], runs: Sequence[Scores]) -> str:
     general = [
         ("fitted curve, median dB rms from the truth", "", _median([run.rms_db for run in runs])),
-        ("fits that explain their data", "", f"{sum(run.fits for run in runs)} of {len(runs)}"),
-        ("median seconds", "", _median([run.seconds for run in runs])),
+        ("median seconds of the processor", "", _median([run.seconds for run in runs])),
     ]
     return markdown(("Figure", "Published", "Here"), [*rows, *general])
 
@@ -147,7 +147,7 @@ def main() -> None:
         steps = ("calibrate fit",) if arguments.method == "default" else study.full if arguments.full else study.reduced
         seeds = range(arguments.seed, arguments.seed + (arguments.networks or study.networks))
         texts = [with_steps(study.network(seed), *steps, *study.after) for seed in seeds]
-        outcomes = spread(run_and_score, texts, jobs=arguments.jobs, scheduler=arguments.scheduler)
+        outcomes = spread(fit_and_score, texts, jobs=arguments.jobs, scheduler=arguments.scheduler)
         print(f"## {study.title}\n\nSeeds {seeds[0]} to {seeds[-1]}, with `{'`, `'.join(steps)}`.\n")
         for seed, outcome in zip(seeds, outcomes, strict=True):
             if isinstance(outcome, Exception):

@@ -22,6 +22,7 @@ from plcdsl.results.records import Run, StepResult, Table
 from plcdsl.runner.executor import execute
 
 BANDS = (1, 10), (11, 20), (21, 40), (41, 60)  # of ranks, as in the industrial paper's Table 5
+CURVE_DRAWS = 256  # for the mean curve of a fit that has no verdict
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ class Scores:
 
     seconds: float
     peak_mb: float  # of the process so far
-    fits: bool
+    fits: bool | None  # None without a verdict
     rms_db: float  # of the fitted curve from the true one, at the data
     unknowns: Mapping[str, Estimate]  # by falling one-at-a-time share, at nominal values under the true types
     loads: Mapping[str, Load]  # those of unknown type
@@ -102,7 +103,7 @@ def run_and_score(text: str) -> Scores:
 
 def score(run: Run, seconds: float) -> Scores:
     fit = [result for result in run.steps.values() if result.belief][-1]
-    assert fit.belief and fit.truth and fit.summary
+    assert fit.belief and fit.truth
     space, truth = run.netlist.space, fit.truth
     measurements = [run.netlist.measurements[name] for name in fit.step.measurements]
     problem = build_problem(run.netlist, measurements, derivatives=False)
@@ -120,9 +121,13 @@ def score(run: Run, seconds: float) -> Scores:
 
     unknowns = {space.names[column]: estimate(column, fit.belief.x[active[:, column], column]) for column in ranked}
     curves = {name: _curve(step.tables["transfer"]) for name, step in run.steps.items() if "transfer" in step.tables}
-    fits, rms = bool(fit.fits), float(fit.summary.score.truth_rms_db)
+    if fit.summary:
+        rms = float(fit.summary.score.truth_rms_db)
+    else:
+        found = problem.predict(fit.belief.x[:CURVE_DRAWS], fit.belief.types[:CURVE_DRAWS]).mean(axis=0)
+        rms = float(np.sqrt(np.mean((found - problem.predict(truth.x[None], truth.types)) ** 2)))
     loads = _loads(run, fit, problem.structure)
-    return Scores(seconds, peak_mb(), fits, rms, unknowns, loads, curves, dict(fit.summary.diagnostics))
+    return Scores(seconds, peak_mb(), fit.fits, rms, unknowns, loads, curves, dict(fit.belief.diagnostics))
 
 
 def peak_mb() -> float:
@@ -133,6 +138,7 @@ def _loads(run: Run, fit: StepResult, structure: Structure) -> dict[str, Load]:
     """The probabilities are those of the last step that reported any."""
     assert fit.belief and fit.truth
     searches = [result.belief for result in run.steps.values() if result.belief and "types" in result.tables]
+    searches = searches or [fit.belief]
     found, true = fit.belief.best_types, fit.truth.types
     matched = _matched(structure, found, true)
     return {

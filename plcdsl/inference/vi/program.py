@@ -91,7 +91,8 @@ class Program:
         """
         drawn = poutine.trace(guide).get_trace()
         replayed = poutine.trace(poutine.replay(model, drawn)).get_trace()
-        terms, scored = sum(log for _, log in _log_densities(replayed)), torch.zeros(())
+        scored = torch.zeros(())
+        terms = sum((log for _, log in _log_densities(replayed)), scored)
         for distribution, log in _log_densities(drawn):
             if distribution.has_rsample:
                 terms = terms - log
