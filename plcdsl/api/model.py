@@ -2,16 +2,19 @@
 
 from functools import cached_property
 from itertools import product
+from numbers import Integral
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from plcdsl.analysis.channels.transfer import places, query_of
 from plcdsl.api.ranges import Ranges
+from plcdsl.api.taps import Taps
 from plcdsl.core.arrays import Complexes, Floats
+from plcdsl.core.decibels import DB_PER_NEPER
 from plcdsl.core.errors import Source, refuse
 from plcdsl.core.space import Space
 from plcdsl.core.spelling import did_you_mean, listed
@@ -20,6 +23,13 @@ from plcdsl.network.records import Netlist, Pair
 from plcdsl.plan.compiler import compile_plan
 from plcdsl.plan.query import Query
 from plcdsl.solver.solver import Solver
+from plcdsl.solver.threads import in_parallel
+
+if TYPE_CHECKING:  # These bring xarray and torch, which take seconds to import.
+    from xarray import Dataset
+
+    from plcdsl.api.sampling import Sampler
+    from plcdsl.api.torch_module import Transfer
 
 TEXT_NAME = "<text>"
 
@@ -98,6 +108,67 @@ class Model:
         if x.ndim != 1:
             raise ValueError(f"the Jacobian is taken at one point, such as x[0], but x has the shape {x.shape}")
         return np.asarray(self._differentiator.jacobian(self._widened(x)[0], self._types, self._columns).T, float)
+
+    def gradient(self, x: ArrayLike, weights: ArrayLike) -> Floats:
+        """The exact derivatives of Re Σ conj(weights) · H, in the shape of `x`. `weights` has the shape of H.
+
+        The adjoint gives the derivatives of H's magnitude m and phase p in decibels, and dH = H (dm + j dp) / 8.686.
+        """
+        x, weights, h = self._checked(x), np.asarray(weights), self.transfer(x)
+        if weights.shape != h.shape:
+            raise ValueError(f"the weights must have the shape of H, {h.shape}, but they have {weights.shape}")
+        points, factors = self._widened(x), np.atleast_2d(weights.conj() * h / DB_PER_NEPER)
+        differentiator = self._differentiator
+
+        def pulled_back(sample: int) -> Floats:
+            slopes = differentiator.jacobian(points[sample], self._types, self._columns, phase=True)
+            slopes[:, np.tile(factors[sample] == 0, 2)] = 0  # A response of zero has no decibels.
+            return np.asarray(slopes @ np.concatenate([factors[sample].real, -factors[sample].imag]))
+
+        return np.reshape(in_parallel(pulled_back, range(len(points))), x.shape)
+
+    def torch(self) -> "Transfer":
+        """A `torch.nn.Module` from (samples, parameters) to complex (samples, rows), with exact gradients."""
+        from plcdsl.api.torch_module import Transfer
+
+        return Transfer(self)
+
+    def sample(
+        self,
+        count: int,
+        seed: int = 0,
+        *,
+        taps: int | None = None,
+        rate: float | None = None,
+        posterior: str | PathLike[str] | None = None,
+    ) -> "Dataset":
+        """Channels with the values, types and options that gave each, as `plcdsl sample` writes them.
+
+        They come from the `posterior` in a fit's folder, else from that which the netlist's `fitted` names, else from
+        the priors. With `taps` and their `rate` in Hz there are impulse responses, and H lies on their DFT's bins.
+        """
+        import xarray as xr
+
+        if not all(isinstance(number, Integral) for number in (count, seed)) or count < 1:
+            raise ValueError(f"count and seed must be whole numbers, and count at least 1, not {count!r} and {seed!r}")
+        fit = None if posterior is None else Path(posterior)
+        sampler = self.sampler(seed, Taps.given(taps, rate), fit)
+        parts = [sampler(part) for part in sampler.parts(count)]
+        samples = xr.concat(parts, "sample", coords="minimal", compat="override", join="override")
+        return samples.assign_attrs(source=self.origin(fit), random_seed=seed)
+
+    def sampler(self, seed: int, taps: Taps | None, posterior: Path | None = None) -> "Sampler":
+        """What makes the samples part by part."""
+        from plcdsl.api.sampling import Sampler
+
+        return Sampler.of(self.netlist, self.scenario, self._pairs, seed, taps, posterior or self.netlist.fitted)
+
+    def origin(self, posterior: Path | None) -> str:
+        """In words, what the samples are drawn from. Data sets are passed on, so it has no whole path."""
+        fit, during = posterior or self.netlist.fitted, f" during {self.scenario}" if self.scenario else ""
+        return (
+            f"{f'the posterior {Path(*fit.parts[-2:])}' if fit else 'the priors'} of {self.netlist.path.name}{during}"
+        )
 
     def _checked(self, x: ArrayLike) -> Floats:
         x, count = np.asarray(x, float), len(self._columns)

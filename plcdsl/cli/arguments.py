@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from plcdsl import __version__
+from plcdsl.cli.generating import add_generator_options
 
 STATUSES = """exit status:
   0  done
@@ -53,14 +54,20 @@ def parser() -> ArgumentParser:
     generate = command("generate", "tools", "print a random netlist with a synthetic measurement")
     generate.add_argument("kind", choices=("industrial", "home", "site", "house", "plant", "feeder"))
     generate.add_argument("--seed", type=_whole(0), default=0, metavar="N", help="fixes the network and its truth")
-    types = generate.add_mutually_exclusive_group()
-    types.add_argument("--unknown-types", action="store_const", const=True, help="the default for `home`")
-    types.add_argument(
-        "--known-types", action="store_const", const=False, dest="unknown_types", help="the default for the others"
-    )
-    generate.add_argument("--wide", action="store_true", help="for `industrial`: radii unknown, lengths of 2 to 20 m")
-    generate.add_argument("--unknown-phases", action="store_true", help="for `feeder`: each house's phase is a choice")
-    generate.add_argument("--panels", type=_whole(1), metavar="N", help="for `plant`: its sub-panels, by default 1")
+    add_generator_options(generate, _whole(1))
+
+    sample = command("sample", "sampling", "write a data set of channels, of a netlist or of new networks")
+    sample.add_argument("source", metavar="SOURCE", help="a netlist, or a kind of `generate`")
+    sample.add_argument("--count", type=_whole(1), required=True, metavar="N", help="of samples")
+    sample.add_argument("--out", type=Path, required=True, metavar="FILE.nc")
+    sample.add_argument("--taps", type=_whole(2), metavar="N", help="of each impulse response; it needs --rate")
+    sample.add_argument("--rate", metavar="FREQUENCY", help="of the taps, such as 200MHz")
+    sample.add_argument("--seed", type=_whole(0), default=0, metavar="N", help="fixes the samples")
+    sample.add_argument("--posterior", type=Path, metavar="DIR", help="the folder of a `calibrate` step to draw from")
+    sample.add_argument("--during", metavar="SCENARIO", help="in place of the network as declared")
+    sample.add_argument("--jobs", type=_whole(1), metavar="N", help="processes; by default one for each core")
+    sample.add_argument("--scheduler", metavar="ADDRESS", help="run on the Dask cluster at this address")
+    add_generator_options(sample, _whole(1))
 
     inspect = command("inspect", "tools", "list the traces in a measurement file")
     inspect.add_argument("file", type=Path, metavar="MEASUREMENT")

@@ -8,11 +8,11 @@ from argparse import Namespace
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
+from plcdsl.cli.generating import generator_keywords
 from plcdsl.cli.status import Status, complain
 from plcdsl.core.columns import aligned
 from plcdsl.core.errors import PlcError, printable, refuse
 from plcdsl.generate import GENERATORS
-from plcdsl.generate.plants import MOST_PANELS
 
 
 def check(options: Namespace) -> Status:
@@ -57,17 +57,7 @@ def diff(options: Namespace) -> Status:
 
 
 def generate(options: Namespace) -> Status:
-    if options.wide and options.kind != "industrial":
-        options.usage_error("--wide is for `industrial` alone")
-    if options.unknown_phases and options.kind != "feeder":
-        options.usage_error("--unknown-phases is for `feeder` alone")
-    if options.panels and (options.kind != "plant" or options.panels > MOST_PANELS):
-        options.usage_error(f"--panels is for `plant` alone, which has at most {MOST_PANELS}")
-    if options.unknown_types is not None and options.kind not in ("industrial", "home", "site"):
-        options.usage_error(f"a `{options.kind}` has no load types to know or not")
-    flags = {"unknown_types": options.unknown_types, "wide": options.wide or None, "panels": options.panels}
-    flags["unknown_phases"] = options.unknown_phases or None
-    print(GENERATORS[options.kind](options.seed, **{name: on for name, on in flags.items() if on is not None}), end="")
+    print(GENERATORS[options.kind](options.seed, **generator_keywords(options, options.kind)), end="")
     return Status.DONE
 
 

@@ -3,10 +3,12 @@
 import random
 
 from plcdsl.generate.draws import between, one_of
+from plcdsl.generate.sizes import check_size
 from plcdsl.generate.text import experiment, netlist
 
 PHASES = "L1", "L2", "L3"
 SPAN_M, SERVICE_M = (15, 45), (5, 25)  # between two joints, and from a joint to its meter
+MOST_METERS = 1000
 SIDE_STREET = 0.15  # the chance that a joint starts from any earlier one, on a thinner cable
 KNOWN_PHASE = ["template house(joint, phase, distance) {"]
 UNKNOWN_PHASE = ["template house(joint, distance) {", f"  choice phase = {' | '.join(PHASES)}"]
@@ -18,8 +20,7 @@ def feeder(seed: int, *, meters: int = 20, unknown_phases: bool = False) -> str:
     The channels from the concentrator to each meter are measured in magnitude, with 0.5 dB of noise. With
     `unknown_phases`, each house has a `choice` of its phase, and the synthetic truth draws that.
     """
-    if meters < 1:
-        raise ValueError(f"a feeder needs at least one meter, but `meters` is {meters}")
+    check_size("meters", meters, 1, MOST_METERS)
     rng, joints, sections = random.Random(f"feeder {seed}"), ["substation"], []
     kinds = {"substation": "nayy_150"}  # of the cable that reaches each joint
     for number in range(1, meters + 1):

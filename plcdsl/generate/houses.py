@@ -3,14 +3,16 @@
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, cycle
+from string import ascii_lowercase
 
 from plcdsl.generate.draws import between, one_of, some_of
+from plcdsl.generate.sizes import check_size
 from plcdsl.generate.text import netlist
 
-SOCKETS = {"a": 4, "b": 4, "c": 5}  # on each circuit
+SOCKETS = 4, 4, 5  # on the circuits, in turn
 SURVEYED = 2  # sockets on each circuit
-APPLIANCES = 6
+APPLIANCES = 2  # for each circuit, wherever they stand
 CHANNELS = 4  # between surveyed sockets, and as many again to the others
 FIRST_CABLE_M, NEXT_CABLE_M = (6, 14), (2, 8)
 CHAINED = 0.75  # the chance that a socket follows the one before it, rather than any earlier one
@@ -42,20 +44,21 @@ class Plan:
         return [cable.end for cable in self.cables]
 
 
-def house(seed: int, *, wires: int = 3) -> str:
-    """Three circuits on two or three wires, with 13 sockets and 6 appliances. Five channels are measured."""
-    plan = draw_plan(seed)
+def house(seed: int, *, wires: int = 3, circuits: int = 3) -> str:
+    """Circuits on two or three wires. Three have 13 sockets and 6 appliances, and five channels are measured."""
+    plan = draw_plan(seed, circuits)
     data = f"synthetic(truth = prior, noise = 0.05 dB, seed = {seed}, phase = true)"
     survey = f"measurement survey of {plan.analyser} -> {', '.join(plan.surveyed)} : {data}"
     return plan_netlist(plan, wires, [survey], ["calibrate fit"])
 
 
-def draw_plan(seed: int) -> Plan:
-    rng = random.Random(f"house {seed}")
-    circuits = {f"way_{name}": [f"{name}{k + 1}" for k in range(count)] for name, count in SOCKETS.items()}
-    cables = [cable for way, sockets in circuits.items() for cable in draw_cables(rng, way, sockets)]
+def draw_plan(seed: int, circuits: int = 3) -> Plan:
+    check_size("circuits", circuits, 2, len(ascii_lowercase))
+    rng, counts = random.Random(f"house {seed}"), zip(ascii_lowercase[:circuits], cycle(SOCKETS))
+    ways = {f"way_{name}": [f"{name}{k + 1}" for k in range(count)] for name, count in counts}
+    cables = [cable for way, sockets in ways.items() for cable in draw_cables(rng, way, sockets)]
     sockets = [cable.end for cable in cables]
-    analyser, *surveyed = (socket for own in circuits.values() for socket in some_of(rng, own, SURVEYED))
+    analyser, *surveyed = (socket for own in ways.values() for socket in some_of(rng, own, SURVEYED))
     surveyed.sort()
     unseen = [socket for socket in sockets if socket not in (analyser, *surveyed)]
     channels = [
@@ -63,8 +66,8 @@ def draw_plan(seed: int) -> Plan:
         *((analyser, socket) for socket in some_of(rng, unseen, CHANNELS // 2)),
         *some_of(rng, list(combinations(unseen, 2)), CHANNELS // 2),
     ]
-    appliances = sorted(some_of(rng, sockets, APPLIANCES))
-    return Plan(tuple(circuits), tuple(cables), tuple(appliances), analyser, tuple(surveyed), tuple(channels))
+    appliances = sorted(some_of(rng, sockets, APPLIANCES * circuits))
+    return Plan(tuple(ways), tuple(cables), tuple(appliances), analyser, tuple(surveyed), tuple(channels))
 
 
 def plan_netlist(plan: Plan, wires: int, measurements: Sequence[str], steps: Sequence[str]) -> str:

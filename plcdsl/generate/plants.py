@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from plcdsl.generate.draws import between, some_of
 from plcdsl.generate.houses import POINTS, START_MHZ, STOP_MHZ, Cable, cable_statement, draw_cables
+from plcdsl.generate.sizes import check_size
 from plcdsl.generate.text import netlist
 
 PHASES = "L1", "L2", "L3"
@@ -15,7 +16,7 @@ CIRCUITS = {"m": PHASES, "a": ("L1",), "b": ("L2",), "c": ("L3",)}  # of a panel
 OUTLETS = 3  # on each circuit
 MACHINES, APPLIANCES = 2, 4  # for each panel
 FEEDER_M = 12, 40
-MOST_PANELS = 64  # which keeps the unknowns within a netlist's limit
+MOST_PANELS = 64
 
 # Pairs of outlets within a panel. `a2` is the second outlet of circuit `a`.
 SWEEPS = ("a2", "a3"), ("a2", "b3"), ("a2", "c3"), ("a2", "m2"), ("a2", "m3")
@@ -64,8 +65,7 @@ def plant(seed: int, *, panels: int = 1) -> str:
 
 def draw_plan(seed: int, panels: int) -> Plan:
     """A seed's larger plants contain its smaller ones."""
-    if not 1 <= panels <= MOST_PANELS:
-        raise ValueError(f"a plant has 1 to {MOST_PANELS} panels, not {panels}")
+    check_size("panels", panels, 1, MOST_PANELS)
     rng, names = random.Random(f"plant {seed}"), [f"p{number + 1}" for number in range(panels)]
     feeders, circuits = [], []
     for panel in names:

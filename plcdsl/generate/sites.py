@@ -1,26 +1,31 @@
 """A three-phase site with a ring main."""
 
 import random
+from itertools import cycle
 
 from plcdsl.generate.draws import between, load_type
 from plcdsl.generate.papers import INDUSTRIAL_TYPES
+from plcdsl.generate.sizes import check_size
 from plcdsl.generate.text import circuit, experiment, netlist
 
+BAYS = "ABCDEFGHIJKLMNOPQRS"  # their names; `T` is the transmitter
 
-def site(seed: int, *, unknown_types: bool = False) -> str:
-    """A five-wire ring main behind a breaker, with a machine and a single-phase spur at each of its four boxes.
+
+def site(seed: int, *, unknown_types: bool = False, bays: int = 4) -> str:
+    """A five-wire ring main behind a breaker, with a machine and a single-phase spur at the box of each bay.
 
     Single-phase ports measure three channels, with phase and 0.2 dB of noise.
     """
-    rng = random.Random(f"site {seed}")
+    check_size("bays", bays, 3, len(BAYS))
+    rng, phases = random.Random(f"site {seed}"), dict(zip(BAYS[:bays], cycle(("L1", "L2", "L3"))))
 
     def cable(name: str, start: str, end: str, preset: str, wires: str = "") -> str:
         return f"cable {name} from {start} to {end}{wires} : {preset}(length = {between(rng, 4, 20):.1f} m +- 1 m)"
 
-    stops = ["bus", "A.box", "B.box", "C.box", "D.box", "bus"]
+    stops = ["bus", *(f"{name}.box" for name in phases), "bus"]
     ring = [cable(f"ring{k}", stops[k - 1], stops[k], "trunk") for k in range(1, len(stops))]
-    bays = []
-    for name, phase in zip("ABCD", ("L1", "L2", "L3", "L1"), strict=True):
+    circuits = []
+    for name, phase in phases.items():
         wires = f" on {phase}, N, PE"
         statements = [
             "junction box",
@@ -30,7 +35,7 @@ def site(seed: int, *, unknown_types: bool = False) -> str:
             cable("w2", "O1", "O2", "spur", wires),
             f"load appliance at O1 on {phase}, N : {load_type(rng, INDUSTRIAL_TYPES[:2], unknown_types)}",
         ]
-        bays.append(circuit(name, statements))
+        circuits.append(circuit(name, statements))
     return netlist(
         ["conductors L1, L2, L3, N, PE", "sweep log(start = 150 kHz, stop = 30 MHz, points = 400)"],
         [
@@ -43,12 +48,13 @@ def site(seed: int, *, unknown_types: bool = False) -> str:
             "series breaker from SP to bus : impedance(z = 5 mohm + s * 300 nH)",
             *ring,
         ],
-        *bays,
+        *circuits,
         [
             "transmitter T at SP on L1, N : resistor(R = 50 ohm)",
-            "receiver XA at A.O2 on L1, N : resistor(R = 50 ohm)",
-            "receiver XB at B.O2 on L2, N : resistor(R = 50 ohm)",
-            "receiver XD at D.O2 on L1, N : resistor(R = 50 ohm)",
+            *(
+                f"receiver X{name} at {name}.O2 on {phases[name]}, N : resistor(R = 50 ohm)"
+                for name in ("A", "B", BAYS[bays - 1])
+            ),
         ],
         *experiment(f"noise = 0.2 dB, seed = {seed}, phase = true"),
     )

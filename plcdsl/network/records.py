@@ -232,3 +232,4 @@ class Netlist:
     origins: Origins | None = None  # of a netlist that was read from text
     notes: tuple[Diagnostic, ...] = ()  # on what is allowed, but likely not what was meant
     nominal_verdict: str | None = None  # on the fit that gave the nominal values, if one did
+    fitted: Path | None = None  # the posterior that `fitted` names

@@ -88,3 +88,20 @@ def test_a_plant_grows_by_whole_panels_and_asks_for_channels_that_its_survey_lac
     for wrong in (["house", "--panels", "2"], ["plant", "--panels", "0"], ["plant", "--panels", "65"]):
         with pytest.raises(SystemExit, match="2"):
             main(["generate", *wrong])
+
+
+@pytest.mark.parametrize(
+    ("kind", "size", "cables"),
+    [
+        ("industrial", {"rooms": 1}, 5),
+        ("home", {"rooms": 5}, 25),
+        ("site", {"bays": 19}, 58),
+        ("house", {"circuits": 2}, 8),
+        ("feeder", {"meters": 3}, 6),
+    ],
+)
+def test_each_generator_takes_a_size(kind, size, cables):
+    elements = check(getattr(generate, kind)(1, **size)).networks[None].elements
+    assert sum(element.kind == "cable" for element in elements) == cables
+    with pytest.raises(ValueError, match="must be from"):
+        getattr(generate, kind)(1, **dict.fromkeys(size, 0))

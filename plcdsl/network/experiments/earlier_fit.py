@@ -1,8 +1,9 @@
 """`fitted`, by which `calibrated.plc` names its posterior: steps that need draws then take those, not the priors."""
 
 from dataclasses import replace
+from pathlib import Path
 
-from plcdsl.core.errors import Diagnostic
+from plcdsl.core.errors import Diagnostic, Span
 from plcdsl.library.methods.fits import TOLERANCE_DB, Stored
 from plcdsl.network.names.labels import Label
 from plcdsl.network.names.scopes import Scope
@@ -23,7 +24,7 @@ def with_earlier_fit(netlist: Netlist, fitted: Chosen | None) -> Netlist:
     """With a `stored` step in front, if some step needs draws before the netlist has a fit of its own."""
     if fitted is None:
         return netlist
-    netlist = replace(netlist, nominal_verdict=fitted.options.get("verdict"))
+    netlist = replace(netlist, nominal_verdict=fitted.options.get("verdict"), fitted=fitted.options["path"])
     first = next((step for step in netlist.steps if step.kind not in DRAWLESS_STEPS), None)
     if first is None or first.kind in FITTING_STEPS:
         return netlist
@@ -32,6 +33,10 @@ def with_earlier_fit(netlist: Netlist, fitted: Chosen | None) -> Netlist:
         message = f"this posterior is not there, so `{first.name}` rests on the priors alone"
         note = Diagnostic(message, span, "copy it here from the fit's results", "note")
         return replace(netlist, notes=(*netlist.notes, note))
-    recalled = Step("calibrate", EARLIER_FIT, "stored", Stored(path, TOLERANCE_DB), (), None, (), span)
     at = netlist.steps.index(first)
-    return replace(netlist, steps=(*netlist.steps[:at], recalled, *netlist.steps[at:]))
+    return replace(netlist, steps=(*netlist.steps[:at], recalling(path, span), *netlist.steps[at:]))
+
+
+def recalling(path: Path, span: Span) -> Step:
+    """The step that takes up a posterior, and judges it on no data."""
+    return Step("calibrate", EARLIER_FIT, "stored", Stored(path, TOLERANCE_DB), (), None, (), span)
