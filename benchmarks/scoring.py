@@ -22,7 +22,7 @@ from plcdsl.results.records import Run, StepResult, Table
 from plcdsl.runner.executor import execute
 
 BANDS = (1, 10), (11, 20), (21, 40), (41, 60)  # of ranks, as in the industrial paper's Table 5
-CURVE_DRAWS = 256  # for the mean curve of a fit that has no verdict
+CURVE_DRAWS = 256  # for the mean curve of a fit that has no verdict, which is that of its parts alone
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import numpy as np
 from scoring import Scores, score
 
 import plcdsl
-from plcdsl.analysis.fits.methods import infer
+from plcdsl.analysis.fits.methods import discrepancy_of, infer, problem_of
 from plcdsl.analysis.state import Fit, State
 from plcdsl.inference.belief import silent
 from plcdsl.network.records import FITTING_STEPS
@@ -28,7 +28,9 @@ def fit_and_score(text: str) -> Scores:
     for step in netlist.steps:
         rng = generator(netlist.seed, step.name)
         if step.kind in FITTING_STEPS:
-            belief = infer(step.method, state.problem(step.measurements), rng, silent, step.options)
+            belief = infer(
+                step.method, problem_of(step, state), rng, silent, step.options, **discrepancy_of(step, state)
+            )
             fit = Fit(step, belief, state.truth_of(step.measurements), step.options.tolerance)
             results[step.name], state = StepResult(step, belief=belief, truth=fit.truth), replace(state, fit=fit)
         else:

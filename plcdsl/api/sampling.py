@@ -15,13 +15,14 @@ from plcdsl.analysis.draws import Draws
 from plcdsl.analysis.state import State
 from plcdsl.api.taps import Taps
 from plcdsl.core import limits
-from plcdsl.core.arrays import Complexes, Ints
+from plcdsl.core.arrays import Complexes, Floats, Ints
 from plcdsl.core.errors import refuse
 from plcdsl.core.space import Space
 from plcdsl.inference.belief import silent
 from plcdsl.network.experiments.earlier_fit import recalling
 from plcdsl.network.records import Netlist, Pair
 from plcdsl.plan.compiler import compile_plan
+from plcdsl.problem.curves import circuit_names
 from plcdsl.runner.seeds import generator
 from plcdsl.solver.solver import Solver
 from plcdsl.solver.threads import chunks
@@ -38,7 +39,7 @@ class Sampler:
     """It holds no netlist and no file, so it can go to another process or machine."""
 
     space: Space
-    columns: Ints  # the unknowns of this scenario's network
+    columns: Ints  # the unknowns of this scenario's network, but for the circuits that a fit's curves replace
     choices: Ints  # likewise
     pairs: tuple[Pair, ...]
     shapes: tuple[tuple[int, int], ...]  # each pair's outputs and inputs
@@ -68,11 +69,13 @@ class Sampler:
         length = taps.count if taps else len(frequencies)
         if len(pairs) * len(network.times) * length * np.max(shapes, axis=0).prod() > limits.ROWS:
             raise refuse(f"one sample would have more than {limits.ROWS:,} values", hint="take fewer channels or taps")
-        posterior = _posterior(netlist, fit, seed) if fit else None
-        solver = Solver(compile_plan(posterior.correctable(network) if posterior else network, query), planar=True)
+        posterior = _posterior(netlist, fit, seed, frequencies) if fit else None
+        plan = compile_plan(posterior.network(network, frequencies) if posterior else network, query)
+        replaced = circuit_names(netlist, posterior.curves if posterior else None)
         declared = np.array([unknown.scenario in (None, scenario) for unknown in space.unknowns], bool)
-        columns = np.flatnonzero(space.with_role("network") & declared)
-        return cls(space, columns, solver.plan.choices, tuple(pairs), shapes, solver, taps, posterior, seed)
+        columns = np.flatnonzero(space.with_role("network") & declared & ~np.isin(space.names, list(replaced)))
+        choices = np.array([index for index in plan.choices if space.choices[index].name not in replaced], np.int64)
+        return cls(space, columns, choices, tuple(pairs), shapes, Solver(plan, planar=True), taps, posterior, seed)
 
     def parts(self, count: int) -> list[slice]:
         """The first `count` samples, in runs that take little memory."""
@@ -141,7 +144,7 @@ class Sampler:
         }
 
 
-def _posterior(netlist: Netlist, fit: Path, seed: int) -> Draws:
+def _posterior(netlist: Netlist, fit: Path, seed: int, frequencies: Floats) -> Draws:
     """The draws that a `predict` step would take after this fit. What its summary would say comes as warnings."""
     from plcdsl.steps.calibrate import calibrate
 
@@ -153,7 +156,7 @@ def _posterior(netlist: Netlist, fit: Path, seed: int) -> Draws:
     before = State(netlist, fit, {}, np.zeros(len(netlist.space.unknowns), bool), seed=seed)
     result, after = calibrate(step, before, rng, silent)
     doubts = [f"The fit in `{fit}` is not green: its verdict is `{result.verdict}`."] * (result.fits is False)
-    for remark in (*doubts, *result.notes):
+    for remark in (*doubts, *result.notes, *after.notes_on_band(frequencies, "frequencies")):
         warnings.warn(remark, stacklevel=2)
     draws = after.draws()
     return draws[rng.permutation(len(draws.x))]
@@ -162,9 +165,9 @@ def _posterior(netlist: Netlist, fit: Path, seed: int) -> Draws:
 def _responses(solver: Solver, draws: Draws, pairs: Sequence[Pair]) -> list[Complexes]:
     """Each channel's H, as (draws, responses, slots, frequencies)."""
     plan = solver.plan
-    h = draws.solver(solver).transfer(draws.x, draws.types).reshape(len(draws.x), plan.responses, len(plan.times), -1)
+    h = draws.transfer(solver).reshape(len(draws.x), plan.responses, len(plan.times), -1)
     channels = np.split(h, np.cumsum(plan.sizes)[:-1], axis=1)
-    if correction := draws.correction:
+    if draws.curves:
         for pair, own in zip(pairs, channels, strict=True):
-            own *= np.exp(correction.on_channel(correction.channel(*pair), plan.frequencies))[:, None, None]
+            own *= np.exp(draws.discrepancy(pair, plan.frequencies))[:, None, None]
     return channels
