@@ -1,8 +1,9 @@
 """`fitted`, by which `calibrated.plc` names its posterior: steps that need draws then take those, not the priors."""
 
 from dataclasses import replace
+from pathlib import Path
 
-from plcdsl.core.errors import Diagnostic
+from plcdsl.core.errors import Diagnostic, Span
 from plcdsl.library.methods.fits import TOLERANCE_DB, Stored
 from plcdsl.network.names.labels import Label
 from plcdsl.network.names.scopes import Scope
@@ -36,6 +37,10 @@ def with_earlier_fit(netlist: Netlist, fitted: Chosen | None) -> Netlist:
         return replace(netlist, notes=(*netlist.notes, note))
     if first is None or not needs_draws:
         return netlist
-    recalled = Step("calibrate", EARLIER_FIT, "stored", Stored(path, TOLERANCE_DB), (), None, (), span)
     at = netlist.steps.index(first)
-    return replace(netlist, steps=(*netlist.steps[:at], recalled, *netlist.steps[at:]))
+    return replace(netlist, steps=(*netlist.steps[:at], recalling(path, span), *netlist.steps[at:]))
+
+
+def recalling(path: Path, span: Span) -> Step:
+    """The step that takes up a posterior, and judges it on no data."""
+    return Step("calibrate", EARLIER_FIT, "stored", Stored(path, TOLERANCE_DB), (), None, (), span)
