@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from xarray import Dataset
 
 # The headings of columns that place a row, in the order of the dimensions that they become.
-PLACES = (*CURVE_KEYS, "modem", "source", "name", "load", "type", "iteration", "frequency_hz", "delay_s")
+PLACES = (*CURVE_KEYS, "modem", "source", "name", "type", "iteration", "frequency_hz", "delay_s")
 MOST_GAPS = 10_000_000
 
 

@@ -41,7 +41,7 @@ class Curves:
 
     knots: Floats
     names: tuple[str, ...]
-    values: NDArray[np.complexfloating[Any, Any]]  # (draws, curves, knots)
+    values: NDArray[Any]  # (draws, curves, knots): complex, in single or double precision
 
     @classmethod
     def of(cls, knots: Floats, curves: Mapping[str, Complexes]) -> Self:

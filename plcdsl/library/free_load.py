@@ -57,7 +57,8 @@ def capacitive(frequencies: Floats, z: Floats) -> tuple[Complexes, Complexes]:
     s = 2j * math.pi * frequencies
     reactance = 1 / (s * EARTH_FARADS * EARTH_FACTOR ** np.clip(z[..., None], -FARTHEST, FARTHEST))
     total = reactance + s * EARTH_HENRIES + REFERENCE_OHMS
-    return 1 - 2 * REFERENCE_OHMS / total, -2 * REFERENCE_OHMS * math.log(EARTH_FACTOR) * reactance / total**2
+    slope = -2 * REFERENCE_OHMS * math.log(EARTH_FACTOR) * reactance / total**2
+    return np.asarray(1 - 2 * REFERENCE_OHMS / total, complex), np.asarray(slope, complex)
 
 
 def free_load(free: Free, terminals: int) -> Equivalent:

@@ -5,8 +5,6 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from plcdsl.core.expressions import Expr, walk
 from plcdsl.library.equivalent import Branch, Equivalent, Slope
 from plcdsl.network.records import Element
@@ -58,7 +56,7 @@ class Changes:
             if (model := element.models[case.model]).slopes:
                 waves = [signal(element, case, taps, self._coordinates, self._lower) for taps in model.waves]
                 changes = [
-                    (self._weights(slope), [(x, *at) for at, x in np.ndenumerate(slope.matrix) if x])
+                    (self._weights(slope), [(x, i, k) for i, row in enumerate(slope.matrix) for k, x in enumerate(row) if x])
                     for slope in model.slopes
                 ]
                 yield WaveChanges(waves, changes)

@@ -82,7 +82,7 @@ def build_problem(
 def free_problem(netlist: Netlist, measurements: Sequence[Measurement], discrepancy: bool = False) -> Problem:
     """With curves among its unknowns, if it has any."""
     free = free_curves(netlist, measurements, discrepancy)
-    return replace(build_problem(netlist, measurements, curves=free and free.zeros), free_curves=free)
+    return replace(build_problem(netlist, measurements, curves=free.zeros if free else None), free_curves=free)
 
 
 def _frequencies(groups: Iterable[Group]) -> Floats:

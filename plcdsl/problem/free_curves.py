@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
@@ -25,6 +26,7 @@ class FreeCurve:
     name: str
     group: str  # the curves of one group have their resonances in common, as those of one load do
     size: float  # their rms around the mean; for the discrepancy, against the misfit that it is to explain
+    shape: Literal["resonant", "smooth", "any"]  # with a few resonances, with none, or as likely sharp as smooth
     pattern: Floats | None = None  # of a load's curve, in its matrix of reflections
     is_capacitive: bool = False  # its mean is the reflection of an unknown capacitance; that of the others is 0
 
@@ -66,18 +68,20 @@ def free_curves(netlist: Netlist, measurements: Sequence[Measurement], discrepan
     for free in free_loads(networks):
         for entry in entries_of(free):
             size, has_mean = size_of(free, entry.role), is_capacitive(free, entry.role)
-            found.append(FreeCurve(entry.name, free.name, size, entry.pattern, has_mean))
+            found.append(FreeCurve(entry.name, free.name, size, "resonant", entry.pattern, has_mean))
     if not (found or discrepancy):
         return None
     parts = (part for _, each in readings for fixture in each.fixtures or () for part in vars(fixture).values())
     for name in sorted({node.payload for node in walk(parts) if node.operation == "curve"}):
-        found.append(FreeCurve(name, name.rpartition(" ")[0], LEAK_SIZE if name == LEAK else CURVE_SIZE))
+        # A coupler is smooth, so that it cannot stand in for the notches of a branch.
+        own = name.rpartition(" ")[0]
+        found.append(FreeCurve(name, own, LEAK_SIZE, "any") if name == LEAK else FreeCurve(name, own, CURVE_SIZE, "smooth"))
     if discrepancy:
         sweeps = dict.fromkeys(discrepancy_on(*each) for each in readings)
         sharing = Counter(shared for shared, _ in sweeps)
         names = [name for network in networks for name in discrepancy_in(network)]
         names += [*sharing, *(own for shared, own in sweeps if sharing[shared] > 1)]
-        found += [FreeCurve(name, kind_of(name), 1.0) for name in dict.fromkeys([*names, *map(kind_of, names)])]
+        found += [FreeCurve(name, kind_of(name), 1.0, "any") for name in dict.fromkeys([*names, *map(kind_of, names)])]
     return FreeCurves(knots, tuple(found))
 
 

@@ -20,6 +20,7 @@ FAMILIES = {
     "impulse": ("delay_s", ["envelope", "amplitude"]),
     "echoes": ("distance_m", ["before", "after", "difference"]),
     "access": ("frequency_hz", ["resistance_ohm", "reactance_ohm"]),
+    "loads": ("frequency_hz", ["resistance_ohm", "reactance_ohm"]),
     "carriers": ("frequency_hz", ["snr_db"]),
 }
 

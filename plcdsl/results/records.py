@@ -33,7 +33,10 @@ class Coded:
 Column: TypeAlias = NDArray[Any] | Coded
 Table: TypeAlias = Mapping[str, Column]  # by heading, in order
 # The headings that tell one curve of a table from another.
-CURVE_KEYS = "measurement", "quantity", "transmitter", "receiver", "port", "output", "input", "line", "mode", "slot"
+CURVE_KEYS = (
+    *("measurement", "quantity", "transmitter", "receiver", "port", "load"),
+    *("output", "input", "line", "mode", "slot"),
+)
 
 
 @dataclass(frozen=True, eq=False)

@@ -22,8 +22,8 @@ def load_tables(netlist: Netlist, draws: Draws) -> dict[str, Table]:
     port, knots = next(ports), draws.curves.knots
     query = Query(tuple(Channel.of_formula(impedance(load), port) for load in loads), knots)
     ohms = draws.transfer(Solver(compile_plan(Network({}, (), {}, {}), query), planar=True))
-    typical = np.median(abs(ohms), axis=0) * np.exp(1j * np.angle(np.exp(1j * np.angle(ohms)).sum(axis=0)))
-    (load, knot), (lower, upper) = np.indices((len(loads), len(knots))).reshape(2, -1), band(abs(ohms))
+    typical = np.median(np.abs(ohms), axis=0) * np.exp(1j * np.angle(np.exp(1j * np.angle(ohms)).sum(axis=0)))
+    (load, knot), (lower, upper) = np.indices((len(loads), len(knots))).reshape(2, -1), band(np.abs(ohms))
     places = {"load": Coded([each.name for each in loads], load), "frequency_hz": Coded(knots, knot)}
     # A draw that lies on the edge of passivity may be rounded across it.
     parts = {"resistance_ohm": np.maximum(typical.real, 0), "reactance_ohm": typical.imag}

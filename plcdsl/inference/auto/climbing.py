@@ -9,9 +9,11 @@ import os
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
+from plcdsl.core.arrays import Floats
 from plcdsl.core.spelling import prefixed
 from plcdsl.inference.auto.ladder import stage_tops, up_to
 from plcdsl.inference.auto.landscape import Point
@@ -21,6 +23,7 @@ from plcdsl.inference.auto.modes import Fit
 from plcdsl.inference.auto.tuning import Tuning
 from plcdsl.inference.belief import Progress
 from plcdsl.inference.curves.kernel import Kernel
+from plcdsl.inference.judging.noise_bounds import reciprocity_residuals
 from plcdsl.inference.noise_levels import NoiseLevels, roughness
 from plcdsl.problem.problem import Problem
 from plcdsl.solver.threads import in_parallel
@@ -36,6 +39,12 @@ class Climb:
     progress: Progress
     noise: NoiseLevels | None = None
     trace: list[float] = field(default_factory=list)  # the best member's rms residual before each round
+
+    def __post_init__(self) -> None:
+        """A curve has no finer features than its knots, so a longer sweep is thinned to those."""
+        assert self.problem.free_curves is not None
+        if not (seen := self.problem.thinned(np.inf, len(self.problem.free_curves.knots))).all():
+            self.problem = self.problem.only(seen)
 
     def run(self, given: Sequence[Point] = ()) -> list[Fit]:
         """The first members take their scalars from the `given` points."""
@@ -111,9 +120,21 @@ class Climb:
         return in_parallel(adapted, members)
 
     def _loss(self, stage: Problem, member: Member, factor: float) -> Student:
-        """With `factor` times the noise that is rough in the member's residual."""
+        """With `factor` times the noise: what is rough in the member's residual, or less if reciprocity shows that."""
         residuals = member.residuals(stage)
         self.trace.append(float(np.sqrt(np.mean(residuals**2))))
         self.noise = NoiseLevels(stage, roughness(stage.data, residuals), 0.0, self.noise)
-        _, variances = stage.likelihood.errors(np.zeros(len(stage.data)), stage.likelihood.figures(self.noise.x))
+        figures = stage.likelihood.figures(self.noise.x), self._reciprocal
+        variances = np.fmin(*(stage.likelihood.errors(np.zeros(len(residuals)), each)[1] for each in figures))
         return Student(variances**-0.5 / factor, self.tuning.tails, stage.data.censored)
+
+    @cached_property
+    def _reciprocal(self) -> Floats:
+        """The figures of the noise that S21 against S12 shows; NaN for a measurement without both."""
+        problem = self.problem
+        residuals = reciprocity_residuals(problem.data, problem.series)
+        if not (known := np.isfinite(residuals)).any():
+            return np.full(problem.likelihood.known.shape, np.nan)
+        part = problem.only(known)
+        figures = part.likelihood.figures(NoiseLevels(part, residuals[known], 0.0).x)
+        return np.where(part.likelihood.counts[:, None] > 0, figures, np.nan)

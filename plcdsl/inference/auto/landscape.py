@@ -118,11 +118,12 @@ class Landscape:
         steps: int | None = None,
         until: Callable[[Point], bool] = lambda point: False,
         columns: Ints | None = None,
+        most_steps: int | None = None,
     ) -> Point:
         """Levenberg–Marquardt, on all columns or on some. It gives up once the `goal` is out of reach."""
         tuning, damping = self.tuning, self.tuning.first_damping
         tolerance = tuning.tolerance(tolerance, len(self.columns(point.types) if columns is None else columns))
-        for step in range(tuning.most_steps if np.isfinite(point.cost) else 0):
+        for step in range((most_steps or tuning.most_steps) if np.isfinite(point.cost) else 0):
             better, damping = self.step(point, self.linearise(point, columns), damping, tolerance)
             gain, point = point.cost - better.cost, better
             is_overdue = steps is not None and step + 1 >= steps

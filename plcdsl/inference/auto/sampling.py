@@ -29,7 +29,7 @@ from plcdsl.problem.likelihood import NU
 from plcdsl.problem.problem import Problem
 from plcdsl.solver.threads import in_parallel
 
-DEBUG = os.environ.get("DEBUG")
+DEBUG = os.environ.get("DEBUG") == "2"
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,7 +129,7 @@ class Sampler:
     def _bottom(self, shaken: Landscape, start: Point) -> Point:
         tuning, determined = self.tuning, self.fit.determined
         tolerance = max(tuning.rough, tuning.draw_tolerance * determined)
-        descend = partial(shaken.descend, tolerance=tolerance, steps=tuning.draw_steps)
+        descend = partial(shaken.descend, tolerance=tolerance, steps=tuning.draw_steps, most_steps=tuning.draw_steps if shaken.basis else None)
         end = descend(shaken.leap(start, start.cost + tuning.leap_height * max(determined, 1)))
         if DEBUG:
             print(
@@ -153,7 +153,7 @@ class Sampler:
             downhill, roots = landscape.downhill(anchor, tangent), tangent.whitened.roots
             basis = basis and basis.with_the_rest_drawn(count, rng)
             for damping in self.tuning.step_dampings:
-                own = replace(landscape, basis=basis and replace(basis, rest=basis.rest[left]))
+                own = replace(landscape, basis=basis and replace(basis, rest=np.asarray(basis.rest)[left]))
                 changes = tangent.solve(downhill + tangent.slope_noise(len(left), damping, rng), damping)
                 moved, _, residuals = own.moved(anchor, tangent, changes, damping, self.tuning.draw_chords)
                 missed = np.square((residuals - anchor.residuals) * roots + tangent.effect(changes)).sum(axis=1)

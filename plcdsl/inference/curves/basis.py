@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from plcdsl.core.arrays import Complexes, Flags, Floats, Ints
 from plcdsl.core.curves import Curves
@@ -28,7 +29,7 @@ class Basis:
 
     kernel: Kernel
     directions: list[Complexes]  # for each group, (atoms, directions): orthonormal, in units of the weights' spreads
-    shapes: Complexes  # (curves, knots, directions): each curve's change with its complex coefficients
+    shapes: NDArray[np.complex64]  # (curves, knots, directions): each curve's change with its complex coefficients
     ranks: Ints  # how many of those each curve has
     rest: Complexes | float = 0.0  # (draws, curves, knots): draws of the directions that are left out
 
@@ -53,7 +54,7 @@ class Basis:
             directions.append(weighted.conj().T @ axes[:, : ranks[curves].max()] / lengths[: ranks[curves].max()])
             shapes[curves] = sizes[curves, None, None] * unit
             y[curves] = (present[curves] * roots) @ axes.conj() / lengths / sizes[curves, None]
-        basis = cls(kernel, directions, shapes[..., : ranks.max()].copy(), ranks)
+        basis = cls(kernel, directions, shapes[..., : ranks.max()].astype(np.complex64), ranks)
         return basis, y[:, : ranks.max()][basis.used].view(float)
 
     @property
@@ -67,7 +68,7 @@ class Basis:
     @cached_property
     def starts(self) -> Ints:
         """Where each curve's coefficients start, and where the last one's end."""
-        return 2 * np.cumsum(np.r_[0, self.ranks])
+        return np.asarray(2 * np.cumsum(np.r_[0, self.ranks]))
 
     @property
     def free(self) -> FreeCurves:
@@ -77,20 +78,20 @@ class Basis:
         """For a batch."""
         free, knots = self.free, self.shapes.shape[1]
         means, y = np.split(points, [len(free.capacitive)], axis=1)
-        values = np.add(self.changes(y), self.rest, order="C")
+        values = self.changes(y) + self.rest
         values[:, free.capacitive] += free.means(means, knots)[0]
         return Curves(free.knots[:knots], free.names, values)
 
     def changes(self, y: Floats) -> Complexes:
         """(draws, curves, knots)."""
-        padded = np.zeros((*self.used.shape, len(y)), complex)
+        padded = np.zeros((*self.used.shape, len(y)), self.shapes.dtype)
         padded[self.used] = np.ascontiguousarray(y).view(complex).T
-        return np.moveaxis(self.shapes @ padded, 2, 0)
+        return np.moveaxis(self.shapes @ padded, 2, 0).astype(complex, order="C")
 
     def pull(self, slopes: Complexes) -> Floats:
         """The transpose of `changes`: from slopes in the real and imaginary parts of the curves to those in `y`."""
-        pulled = (np.moveaxis(slopes, 0, 1).conj() @ self.shapes).swapaxes(0, 1).conj()
-        return np.ascontiguousarray(pulled[:, self.used]).view(float)
+        pulled = (np.moveaxis(slopes, 0, 1).astype(self.shapes.dtype, order="C").conj() @ self.shapes).swapaxes(0, 1).conj()
+        return np.ascontiguousarray(pulled[:, self.used], complex).view(float)
 
     def weights(self, y: Floats) -> Complexes:
         """(curves, atoms): the dictionary's, which carry the curves on beyond these knots."""
@@ -99,7 +100,7 @@ class Basis:
 
     def learnt(self, y: Floats, covariances: list[Floats]) -> Kernel:
         """From the posterior's mode, and its covariance of each curve's coefficients."""
-        power = abs(self._in_atoms(y)) ** 2
+        power = np.asarray(np.abs(self._in_atoms(y)) ** 2, float)
         determined = np.zeros_like(power)
         for curve, real in enumerate(covariances):
             own = self.directions[self.kernel.dictionary.group[curve]][:, : self.ranks[curve]]
@@ -115,7 +116,9 @@ class Basis:
             atoms = (own.atoms[: rest.shape[2]] * spreads).T
             white = rng.standard_normal((draws, len(curves), 2 * len(spreads))).view(complex) / np.sqrt(2)
             inside = (white @ directions.conj()) * self.used[curves, : directions.shape[1]]
-            rest[:, curves] = kernel.sizes[curves, None] * ((white - inside @ directions.T) @ atoms)
+            # Of a curve that has all the directions that it may, the data would have fixed the others too.
+            sizes = np.where(self.ranks[curves] < min(MOST_DIRECTIONS, rest.shape[2]), kernel.sizes[curves], 0)
+            rest[:, curves] = sizes[:, None] * ((white - inside @ directions.T) @ atoms)
         return replace(self, rest=rest)
 
     def _in_atoms(self, y: Floats) -> Complexes:

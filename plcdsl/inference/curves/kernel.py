@@ -24,7 +24,7 @@ OVERLAP = 1.3  # half-widths from one resonance to the next, which leaves the pr
 # as the cube of their width.
 POLE_VARIANCE, RESONANCE_VARIANCE, FALL = 0.15, 0.05, 3.0
 USUAL_DISCREPANCY = 0.004  # nepers, or 0.035 dB: about what a good model of a cable misses of a real one
-SMOOTH_LEVELS = 4  # that a coupler has, so that it cannot stand in for the notches of a branch
+SMOOTH_LEVELS = 4  # that a smooth curve has
 # A factor is drawn towards 1 as if by so many weights: the curve's, the level's and the resonance's.
 CONFIDENCE = 0.5, 0.5, 0.1
 LEAST_FACTOR = 0.1  # of a resonance, and its square for a level: the next stage's data may need what these do not
@@ -51,13 +51,16 @@ class Dictionary:
         kinds = np.array([kind_of(each.name) for each in free.curves])
         is_discrepancy = ~np.isin(kinds, (LOAD, COUPLER))
         falling = np.r_[POLE_VARIANCE, RESONANCE_VARIANCE * (QUALITIES[0] / np.array(QUALITIES)) ** FALL][level]
-        # Misfit is as likely to be sharp as smooth.
-        variances = np.where(is_discrepancy[first, None], RESONANCE_VARIANCE, falling)
-        variances[np.ix_(kinds[first] == COUPLER, level >= SMOOTH_LEVELS)] = 0
+        shapes = {
+            "resonant": falling,
+            "smooth": np.where(level < SMOOTH_LEVELS, falling, 0),
+            "any": np.full(len(level), RESONANCE_VARIANCE),
+        }
+        variances = np.array([shapes[free.curves[curve].shape] for curve in first])
         sizes = np.array([each.size for each in free.curves]) * np.where(
             is_discrepancy, np.hypot(misfit, USUAL_DISCREPANCY), 1
         )
-        atoms = width / (width + 1j * (free.knots[:, None] - centre))
+        atoms = np.asarray(width / (width + 1j * (free.knots[:, None] - centre)), complex)
         return cls(free, atoms, level, group, is_discrepancy, sizes, variances)
 
     @cached_property

@@ -252,7 +252,7 @@ def _arranged(rows: Reals, data: Ints, factors: Floats) -> Reals:
 
 
 @compiled
-def _weigh(gram: Floats, curve: int, shapes: Floats, starts: Ints, weighted: Floats) -> None:
+def _weigh(gram: Reals, curve: int, shapes: Reals, starts: Ints, weighted: Reals) -> None:
     """The shapes of the curves up to this one, each times the 2 × 2 block of the Gram matrix between the two."""
     for knot in range(len(gram)):
         real, imaginary = shapes[knot, 0], shapes[knot, 1]

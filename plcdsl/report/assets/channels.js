@@ -58,6 +58,25 @@ function drawAccess(figure) {
   figure.say("What the port sees when it looks into the network.");
 }
 
+function drawLoads(figure, steps) {
+  const curves = pick(figure, "loads", curvesOf(steps, "loads")).map((curve) => ({
+    ...curve,
+    size_ohm: curve.resistance_ohm.map((resistance, k) => Math.hypot(resistance, curve.reactance_ohm[k])),
+  }));
+  const phases = curves.map((curve, k) => {
+    const degrees = curve.resistance_ohm.map((x, at) => (Math.atan2(curve.reactance_ohm[at], x) * 180) / Math.PI);
+    return line(curve.frequency_hz, degrees, "phase", colourOf(k), { width: 1.2 }, { yaxis: "y2", showlegend: false });
+  });
+  const ends = extent(curves.flatMap((curve) => [...extent(curve.lower_ohm), ...extent(curve.upper_ohm)]));
+  plot(figure, [...banded(curves, "size_ohm", "ohm", "median"), ...phases], {
+    height: 440,
+    xaxis: frequencyAxis(figure, curves, { anchor: "y2" }),
+    yaxis: { ...logAxis("Impedance (Ω)", ends), domain: [0.32, 1] },
+    yaxis2: axis("Phase (°)", { domain: [0, 0.26], range: [-95, 95], tickvals: [-90, 0, 90] }),
+  });
+  figure.say("At the plug, between the load's first two conductors. A positive phase is inductive.");
+}
+
 function drawCarriers(figure) {
   const curves = pick(figure, "carriers", curvesOf(stepsWith("carriers"), "carriers")).map(withGaps);
   for (const { name, link, carriers } of distinct(curves.map((curve) => curve.step))) {

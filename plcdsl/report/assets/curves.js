@@ -10,6 +10,7 @@ const PLACES = {
   channel: channelLabel,
   quantity: (curve) => curve.quantity,
   port: (curve) => curve.port,
+  load: (curve) => curve.load,
   entry: (curve) => curve.output && `out ${curve.output}, in ${curve.input}`,
   line: (curve) => curve.line && `line ${curve.line}`,
   mode: (curve) => curve.mode && `mode ${curve.mode}`,
@@ -37,7 +38,7 @@ function tellAbout(figure, curves, all) {
   const [measurements, channels, ports] = ["measurement", "channel", "port"].map((place) =>
     named(place, labelsAt(place, curves)),
   );
-  const others = ["quantity", "entry", "line", "mode", "slot"]
+  const others = ["quantity", "load", "entry", "line", "mode", "slot"]
     .filter((place) => labelsAt(place, all).length > 1 && labelsAt(place, curves).length === 1)
     .map((place) => labelsAt(place, curves)[0]);
   figure.about(

@@ -52,6 +52,7 @@ section(
   figureFor("impulse", "Impulse response", drawImpulse),
   figureFor("access", "Access impedance", drawAccess),
 );
+section("Loads", figureFor("loads", "Impedance of each appliance", drawLoads));
 section(
   "Links",
   DATA.sideBySide.length > 0 && new Figure("Scenarios side by side", drawSideBySide),
