@@ -19,6 +19,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _GIVEN_UP = object()
+MOST_JOBS_ON_WINDOWS = 61  # it waits on at most 63 handles at once, and Python keeps two for itself
 
 
 def spread(
@@ -41,7 +42,8 @@ def as_finished(
         return _on_cluster(function, items, scheduler)
     if jobs is not None and jobs < 1:
         raise ValueError(f"jobs must be at least 1, but it is {jobs}")
-    return _in_processes(function, items, jobs or cores())
+    jobs = jobs or cores()
+    return _in_processes(function, items, min(jobs, MOST_JOBS_ON_WINDOWS) if sys.platform == "win32" else jobs)
 
 
 def attempt(function: Callable[[Item], Result], item: Item) -> Result | Exception:

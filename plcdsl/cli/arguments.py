@@ -61,12 +61,13 @@ def parser() -> ArgumentParser:
     generate.add_argument("--wide", action="store_true", help="for `industrial`: radii unknown, lengths of 2 to 20 m")
     generate.add_argument("--unknown-phases", action="store_true", help="for `feeder`: each house's phase is a choice")
 
-    inspect = command("inspect", "tools", "list the traces in a measurement file")
+    inspect = command("inspect", "tools", "list the traces in a measurement file, or the links in a report")
     inspect.add_argument("file", type=Path, metavar="MEASUREMENT")
     inspect.add_argument("--json", action="store_true", help="print JSON")
     inspect.add_argument("--trace", metavar="NAME", help="which trace, or what an unnamed one is, such as S21")
     inspect.add_argument("--format", help="what its numbers are, if it does not say, such as db")
     inspect.add_argument("--frequency-unit", metavar="UNIT", help="that of its frequencies, if it does not say")
+    inspect.add_argument("--unit", help="that of a spectrum's levels, if it does not say, such as dBm")
 
     lsp = command("lsp", "tools", "serve an editor over standard input and output")
     lsp.add_argument("--stdio", action="store_true", help="changes nothing; some editors pass it")

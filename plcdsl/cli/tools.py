@@ -3,7 +3,7 @@
 import json
 import os
 import shutil
-import tempfile
+import uuid
 from argparse import Namespace
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -70,10 +70,14 @@ def generate(options: Namespace) -> Status:
 
 def inspect(options: Namespace) -> Status:
     from plcdsl.measurements.inspection import describe
-    from plcdsl.measurements.traces import FORMATS, FREQUENCY_UNITS
+    from plcdsl.measurements.traces import FORMATS, FREQUENCY_UNITS, LEVEL_UNITS
 
     hints = {"trace": options.trace}
-    for name, words in (("format", FORMATS), ("frequency_unit", FREQUENCY_UNITS)):
+    for name, words in (
+        ("format", [*FORMATS, "codes", "bits"]),
+        ("frequency_unit", FREQUENCY_UNITS),
+        ("unit", LEVEL_UNITS),
+    ):
         if given := getattr(options, name):
             hints[name] = next((word for word in words if word.casefold() == given.casefold()), None)
             if hints[name] is None:
@@ -108,17 +112,23 @@ def _each(one: Callable[[Path], Status], paths: Iterable[Path]) -> Status:
 
 
 def _rewrite(path: Path, text: str) -> None:
-    """In one move, so that a full disk cannot cut the file short."""
+    """In one move, so that a full disk cannot cut the file short.
+
+    The new file is made beside the old one, since on Windows it takes the access list of its folder.
+    """
     from plcdsl.core.encodings import encode_like
 
     target = path.resolve()
     try:
         with target.open("r+b") as old:
             data = encode_like(old.read(), text)
-        with tempfile.TemporaryDirectory(prefix=".plcdsl-", dir=target.parent) as scratch:
-            (new := Path(scratch, target.name)).write_bytes(data)
+        (new := target.with_name(f".plcdsl-{uuid.uuid4().hex}")).touch(0o600, exist_ok=False)
+        try:
+            new.write_bytes(data)
             shutil.copymode(target, new)
             os.replace(new, target)
+        finally:
+            new.unlink(missing_ok=True)
     except OSError as error:
         raise refuse(f"cannot write `{path}`: {error.strerror}", hint="it is as it was") from None
     except UnicodeError:

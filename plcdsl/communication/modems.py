@@ -6,7 +6,7 @@ them, its tally, which can be gathered a run of carriers at a time.
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 
@@ -24,13 +24,14 @@ class Ideal:
     spacing: float
     gap_db: float
     max_bits: float
+    sub_band = 1
 
     def bits(self, snr_db: Floats) -> Floats:
         return bits(snr_db, self.gap_db, self.max_bits)
 
     def tally(self, snr_db: Floats) -> Floats:
         """From (..., modes, slots, carriers) to (..., modes, sums)."""
-        return _tally(snr_db, self.gap_db, np.empty(0), np.array([self.max_bits], float))
+        return _tally(snr_db, snr_db, self.gap_db, np.empty(0), np.array([self.max_bits], float))
 
     def rates(self, tally: Floats) -> tuple[Floats, Flags]:
         """With whether each link is reached, which takes one whole bit in a symbol."""
@@ -54,6 +55,11 @@ class Standard:
     def carriers(self) -> Floats:
         return self.plan.carriers
 
+    @property
+    def sub_band(self) -> int:
+        """How many carriers are switched together. A run of carriers holds whole sub-bands."""
+        return self.plan.loading.sub_band
+
     def bits(self, snr_db: Floats) -> Floats:
         """The largest constellation that each carrier bears, in (..., modes, slots, carriers)."""
         loaded = np.append(0.0, self._constellations)[np.searchsorted(self._thresholds_db, snr_db, side="right")]
@@ -61,8 +67,11 @@ class Standard:
         return np.where(np.isnan(snr_db), np.nan, loaded)
 
     def tally(self, snr_db: Floats) -> Floats:
-        """From (..., modes, slots, carriers) to (..., streams, sums)."""
-        return _tally(snr_db[..., : self.plan.streams, :, :], self.gap_db, self._thresholds_db, self._caps)
+        """From (..., modes, slots, carriers) to (..., streams, sums). A sub-band is as good as its weakest carrier."""
+        snr_db = weakest_db = snr_db[..., : self.plan.streams, :, :]
+        if (size := self.sub_band) > 1:
+            weakest_db = reduce(np.minimum, (snr_db[..., k::size] for k in range(size)))
+        return _tally(snr_db, weakest_db, self.gap_db, self._thresholds_db, self._caps)
 
     def rates(self, tally: Floats) -> tuple[Floats, Flags]:
         """With whether each link is reached."""
@@ -95,22 +104,24 @@ class Standard:
 Modem = Ideal | Standard
 
 
-def _tally(snr_db: Floats, gap_db: float, thresholds_db: Floats, caps: Floats) -> Floats:
+def _tally(snr_db: Floats, weakest_db: Floats, gap_db: float, thresholds_db: Floats, caps: Floats) -> Floats:
     *leading, slots, carriers = snr_db.shape
-    sums = _sums(np.ascontiguousarray(snr_db).reshape(-1, slots * carriers), float(gap_db), thresholds_db, caps)
+    rows = np.ascontiguousarray(snr_db).reshape(-1, slots * carriers)
+    weakest = rows if weakest_db is snr_db else np.ascontiguousarray(weakest_db).reshape(len(rows), -1)
+    sums = _sums(rows, weakest, float(gap_db), thresholds_db, caps)
     return np.asarray(sums.reshape(*leading, -1) / slots)
 
 
 @compiled
-def _sums(snr_db: Floats, gap_db: float, thresholds_db: Floats, caps: Floats) -> Floats:
-    """For each row: how many carriers reach each threshold, and their information up to each of the rising caps."""
+def _sums(snr_db: Floats, weakest_db: Floats, gap_db: float, thresholds_db: Floats, caps: Floats) -> Floats:
+    """For each row: how many carriers' sub-bands reach each threshold, and their information up to each rising cap."""
     first_cap = len(thresholds_db)
     sums = np.zeros((len(snr_db), first_cap + len(caps)))
     full_db = gap_db + 10 * math.log10(2.0 ** caps[-1] - 1)  # from which no logarithm need be taken
     for row in range(len(snr_db)):
         levels = snr_db[row]
         for k in range(first_cap):
-            sums[row, k] = _count_from(levels, thresholds_db[k])
+            sums[row, k] = _count_from(weakest_db[row], thresholds_db[k]) * (len(levels) // weakest_db.shape[1])
         full = _count_from(levels, full_db)
         if full:
             for k in range(len(caps)):

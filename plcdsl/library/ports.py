@@ -8,6 +8,7 @@ from plcdsl.core.errors import refuse
 from plcdsl.core.expressions import ONE, ZERO, Expr, invert, less, select
 from plcdsl.library.equivalent import Branch, Equivalent, Tap
 from plcdsl.library.lumped import Joint, across, joined
+from plcdsl.library.methods.records import Option
 from plcdsl.library.signature import Arguments, Model, Parameter, Site
 
 # Stands in for no resistance. A Norton source needs some, and a tie would stay when its port is unplugged.
@@ -88,4 +89,5 @@ _ONE_WAY = (
         _star,
     ),
 )
+ID = Option("id", "text", "what reports call it: a serial or a MAC address")  # which every port takes
 PORTS = *_ONE_WAY, *(replace(model, kind="modem") for model in _ONE_WAY if model.kind == "transmitter")

@@ -8,10 +8,11 @@ import numpy as np
 
 from plcdsl.core.arrays import Floats, Ints
 from plcdsl.measurements.datafile import DataFile
-from plcdsl.measurements.header import read_header
+from plcdsl.measurements.header import IGNORED, read_header
 from plcdsl.measurements.headings import (
     INDICES,
     LABELS,
+    LEVELS,
     PARTS,
     PHASES,
     Heading,
@@ -19,9 +20,11 @@ from plcdsl.measurements.headings import (
     is_unit,
     read_heading,
     with_unit,
+    words_of,
 )
-from plcdsl.measurements.numbers import decimal_mark, doubtful_mark, read_column, split_pair, split_unit
+from plcdsl.measurements.numbers import decimal_mark, doubtful_mark, looks_numeric, read_column, split_pair, split_unit
 from plcdsl.measurements.traces import FREQUENCY_UNITS
+from plcdsl.measurements.unread import codes_of, title_of
 
 _BATCH = 200_000  # cells
 _LARGE_UNITS = ("mhz", "ghz")  # of which no sweep of wiring has thousands
@@ -47,16 +50,18 @@ class Block:
     last_line: int = 0
     _first_frequency: str | None = None
     _pairs: list[int] = field(default_factory=list)  # the cells that hold two numbers, from the right
+    _unit_cells: list[int] = field(default_factory=list)  # those that hold the unit of the cell before
     _unit_in_cells: bool = False  # whether only they state the frequencies' unit
     _rows: list[list[str]] = field(default_factory=list)
     _row_lines: list[int] = field(default_factory=list)
     _lines: list[Ints] = field(default_factory=list)
     _columns: dict[int, list[Floats]] = field(default_factory=dict)
+    _unread: dict[int, list[Ints]] = field(default_factory=dict)
     _short: int = 0  # the line of the last row, if it is shorter than the one before
     _width: int = 0
 
     def __post_init__(self) -> None:
-        self._entitle(self.header)
+        self._entitle(renamed(self.file, self.header))
         self.frequency = self.indices("frequency")[0]
 
     def indices(self, *roles: str) -> list[int]:
@@ -68,6 +73,13 @@ class Block:
 
     def column(self, index: int) -> Floats:
         return self._columns[index][0]
+
+    @property
+    def unread(self) -> dict[str, Ints]:
+        """By heading, a code for each cell of the columns that hold something but are neither read nor ignored."""
+        named = {title_of(self.titles, index): parts[0] for index, parts in self._unread.items()}
+        empty, naming = hash(""), self.file.naming
+        return {title: codes for title, codes in named.items() if (codes != empty).any() and not naming.ignores(title)}
 
     def set_units(self, units: list[str]) -> None:
         """A heading that spans the units beside it, as merged cells do, holds for each."""
@@ -93,6 +105,8 @@ class Block:
         if not self.size:
             self._first_frequency = cells[self.frequency].strip()
             self._learn_from(cells)
+        if self._unit_cells:
+            cells = self._with_units(cells)
         if self._pairs:
             cells = self._unfolded(cells)
         width = len(self.titles)
@@ -116,6 +130,8 @@ class Block:
         self._lines = [np.concatenate(self._lines)]
         for parts in self._columns.values():
             parts[:] = [np.concatenate(parts)]
+        for codes in self._unread.values():
+            codes[:] = [np.concatenate(codes)]
 
     def _entitle(self, titles: list[str]) -> None:
         headings = dict(enumerate(read_header(titles)))
@@ -126,6 +142,12 @@ class Block:
     def _learn_from(self, cells: list[str]) -> None:
         """The first row shows which cells hold a complex number, and which carry their unit."""
         titles = list(self.titles)
+        for index, cell in list(enumerate(map(str.strip, cells)))[1:]:
+            is_free = index >= len(titles) or titles[index].casefold() in ("", "unit", "units")
+            if is_free and cell.strip("-–") and is_unit(cell) and looks_numeric(cells[index - 1]):
+                self._unit_cells.append(index)
+                titles[index : index + 1] = [IGNORED] * (index < len(titles))
+        cells = self._with_units(cells)
         for index in reversed(range(min(len(cells), len(titles)))):
             if pair := split_pair(cells[index]):
                 parts = ("", "") if split_unit(pair[0])[1] else (" real", " imaginary")
@@ -136,6 +158,13 @@ class Block:
         self._entitle(
             list(map(with_unit, titles, chain((unit if is_unit(unit) else "" for unit in units), repeat(""))))
         )
+
+    def _with_units(self, cells: list[str]) -> list[str]:
+        cells = list(cells)
+        for index in self._unit_cells:
+            if index < len(cells):
+                cells[index - 1 : index + 1] = f"{cells[index - 1].strip()} {cells[index].strip()}", ""
+        return cells
 
     def _unfolded(self, cells: list[str]) -> list[str]:
         cells = list(cells)
@@ -170,6 +199,10 @@ class Block:
                     self.file, self._row_lines, cells[index], self.mark or ".", thousands=thousands, optional=optional
                 )
             self._columns.setdefault(index, []).append(values * scales.get(index, 1.0))
+        for index, title in enumerate(self.titles):
+            if index not in self.headings and title != IGNORED:
+                texts = (row[index].strip() if index < len(row) else "" for row in self._rows)
+                self._unread.setdefault(index, []).append(codes_of(texts))
         self._lines.append(np.array(self._row_lines))
         self._rows, self._row_lines = [], []
 
@@ -192,6 +225,22 @@ class Block:
         for line, cell in zip(self._row_lines, map(str.strip, frequencies), strict=False):
             if re.fullmatch(r"\d+[.,]\d{3}" if self.delimiter == ";" else r"\d+,\d{3}", cell):
                 raise doubtful_mark(self.file, line, cell)
+
+
+def renamed(file: DataFile, titles: list[str]) -> list[str]:
+    """With the role in place of each heading that the netlist names. A frequency or a level keeps its unit."""
+
+    def one(title: str) -> str:
+        role = file.naming.role_of(title)
+        if role == "frequency":
+            return " ".join([role, *(word for word in words_of(title) if word in _HERTZ)])
+        if role == "level":  # in its own unit
+            return title if read_heading(title).form in LEVELS else "magnitude"
+        heading = read_heading(title)
+        is_outranked = ("level" if heading.role == "data" else heading.role) in file.naming.columns
+        return role or (IGNORED if is_outranked or file.naming.ignores(title) else title)
+
+    return list(map(one, titles)) if file.naming.columns or file.naming.ignored else titles
 
 
 def _suits(unit: str, heading: Heading) -> bool:

@@ -10,10 +10,20 @@ from plcdsl.core.arrays import Flags, Floats
 from plcdsl.core.decibels import decibels
 from plcdsl.core.errors import PlcError
 from plcdsl.measurements.block import Block
-from plcdsl.measurements.headings import INDICES, LABELS, LEVELS, PARTS, PHASES, UNSAID, Heading
+from plcdsl.measurements.headings import (
+    INDICES,
+    LABELS,
+    LEVELS,
+    PARTS,
+    PHASES,
+    UNSAID,
+    Heading,
+    detector_of,
+    read_heading,
+)
 from plcdsl.measurements.numbers import read_number
-from plcdsl.measurements.settings import UNREADABLE, Settings, complete, read_settings
-from plcdsl.measurements.traces import FORMATS, PARAMETER_HINT, Options, choices, hertz_per_unit
+from plcdsl.measurements.settings import UNREADABLE, Settings, as_level, bandwidth_of, complete, read_settings
+from plcdsl.measurements.traces import FORMATS, LEVEL_UNITS, PARAMETER_HINT, Options, choices, hertz_per_unit
 
 # An analyser's own buffer has two numbers a point, of which most formats leave the second at zero.
 _BUFFER = re.compile(r"formatted data|(data|memory) trace (real|imag)", re.IGNORECASE)
@@ -30,6 +40,7 @@ class Column:
     index: int
     heading: Heading  # with its form settled
     frequency: Floats
+    settings: Settings
 
     @property
     def name(self) -> str:
@@ -40,6 +51,14 @@ class Column:
         """`magnitude`, `phase`, `real` or `imaginary`."""
         form = self.heading.form
         return form if form in PARTS else "phase" if form in PHASES else "magnitude"
+
+    @property
+    def conditions(self) -> tuple[float | None, str]:
+        """Of a level: the resolution bandwidth and the detector, as far as the file states them."""
+        if self.heading.form not in LEVELS:
+            return None, ""
+        detector = detector_of(self.block.titles[self.index]) or detector_of(self.settings.get("detector", ""))
+        return bandwidth_of(self.settings, self.block.mark or "."), detector
 
     def named(self, name: str) -> "Column":
         return replace(self, heading=replace(self.heading, name=name))
@@ -76,12 +95,15 @@ def read_columns(blocks: list[Block], options: Options, unsaid: tuple[str, ...] 
             columns += _columns(block, settings, options, unsaid)
     if not any(block.indices("data") for block in blocks):
         hint = "if one holds H in dB, head it `magnitude_db`; if an analyser's S21 in dB, `s21_db`"
+        hint = "put the unit in the heading of the levels, as in `level_dbm`" if options.is_spectrum else hint
         raise blocks[0].file.refuse("no column holds a magnitude", blocks[0].line, hint)
     return columns
 
 
 def _columns(block: Block, settings: Settings, options: Options, unsaid: tuple[str, ...]) -> Iterator[Column]:
     headings = _headings(block, settings)
+    if options.is_spectrum:
+        headings = _as_levels(block, headings, options.unit)
     doubtful = [index for index, heading in headings.items() if heading.form in UNSAID]
     forms = unsaid or FORMATS.get(options.format or "", ())
     if options.format and not unsaid and not _fits(options.format, block, headings):
@@ -100,7 +122,7 @@ def _columns(block: Block, settings: Settings, options: Options, unsaid: tuple[s
     for index, heading in headings.items():
         if heading.form not in (*UNSAID, UNREADABLE) and (options.phase or heading.form != "phase"):
             nearest = max((other for other in frequencies if other < index), default=min(frequencies))
-            yield Column(block, index, heading, frequencies[nearest])
+            yield Column(block, index, heading, frequencies[nearest], settings)
 
 
 def _headings(block: Block, settings: Settings) -> dict[int, Heading]:
@@ -116,6 +138,20 @@ def _headings(block: Block, settings: Settings) -> dict[int, Heading]:
         own = [index for index, heading in headings.items() if (heading.name, heading.form) == ("", "db")]
         headings |= {index: replace(headings[index], name="H") for index in own}
     return headings
+
+
+def _as_levels(block: Block, headings: dict[int, Heading], unit: str | None) -> dict[int, Heading]:
+    """The netlist's unit is for a table that states none."""
+    form = read_heading(unit or "").form
+    if stated := {heading.form for heading in headings.values()} & LEVELS.keys():
+        if unit and form not in stated:
+            raise block.file.refuse(f"the file's levels are not in {unit}", block.line, "leave out `unit`")
+        return headings
+    bare = [index for index, heading in headings.items() if not heading.name and heading.form in (*UNSAID, "db")]
+    if bare and not unit:
+        hint = f"give {choices('unit', list(LEVEL_UNITS))}"
+        raise block.file.refuse("the file does not say in which unit its levels are", block.line, hint)
+    return headings | {index: as_level(headings[index], form) for index in bare}
 
 
 def _fits(name: str, block: Block, headings: dict[int, Heading]) -> bool:

@@ -4,13 +4,25 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 
-from plcdsl.measurements.headings import LABELS, LEVELS, PARTS, PHASES, Heading, form_of, is_unit, read_heading
+from plcdsl.measurements.headings import (
+    LABELS,
+    LEVELS,
+    PARTS,
+    PHASES,
+    Heading,
+    detector_of,
+    form_of,
+    is_limit,
+    is_unit,
+    read_heading,
+)
 
 _ANOTHER_QUANTITY = re.compile(
     r"loss|atten|swr|delay|dbm|db ?[µμu]|db/|admittance|conductance|susceptance|capacitance|inductance|current|power"
     r"|^\W*([ybgqd]|[lcrx][sp]?)\W*(\(.*\))?$|theta.y|[*^×] ?\w|^1 ?/",
     re.IGNORECASE,
 )
+IGNORED = "(ignored)"  # stands for the heading of a column that the netlist leaves out
 
 
 def read_header(titles: list[str]) -> list[Heading]:
@@ -71,11 +83,16 @@ def _find_reference(headings: list[Heading]) -> list[Heading]:
 
 
 def _adopt_strangers(titles: list[str], headings: list[Heading]) -> list[Heading]:
-    """If no reading is understood, the one or two columns beside the frequency are, unless they say otherwise."""
-    others = [index for index, heading in enumerate(headings) if heading.role != "frequency"]
+    """If no reading is understood, the one or two columns beside the frequency are, unless they say otherwise.
+
+    So are any number of columns that name a detector.
+    """
+    kept = [index for index, title in enumerate(titles) if title != IGNORED and not is_limit(title)]
+    others = [index for index in kept if headings[index].role != "frequency"]
     strangers = [index for index in others if headings[index].role in ("", "foreign")]
     only_phases = all(headings[index].form in PHASES for index in others if index not in strangers)
-    if len(others) > 2 or len(headings) - len(others) > 1 or not only_phases:
+    is_few = len(others) <= 2 or all(detector_of(titles[index]) for index in others)
+    if not is_few or len(kept) - len(others) > 1 or not only_phases:
         return headings
     if any(_is_another_quantity(titles[index]) for index in strangers):
         return headings

@@ -11,10 +11,19 @@ PHASES = ("degrees", "radians", "phase")
 PARTS = ("real", "imaginary")
 UNSAID = ("", "magnitude")
 # What turns each unit of level into dBm. A voltage is that across 50 ohm, where 1 mW is 106.99 dBµV.
-LEVELS = {"dbm": 0.0, "dbuv": -106.9897, "dbmv": -46.9897, "dbv": 13.0103}
+LEVELS = {"dbm": 0.0, "dbuv": -106.9897, "dbmv": -46.9897, "dbv": 13.0103, "dbmhz": 0.0}
+DENSITY = "dbmhz"  # the level within one hertz
 
 _FREQUENCY = {"f", "freq", "frequency", "frequencies", "frequenz", "fréquence", "frecuencia", "stimulus"}
 _HERTZ = {"hz", "khz", "mhz", "ghz"}
+# A receiver prints these beside what it measured, in the same unit.
+_LIMITS = {"limit", "limits", "lim", "margin", "mask", "threshold", "correction", "corr", "transducer", "delta"}
+_DETECTORS = {
+    "quasi-peak": r"quasi ?peak|qpk?",
+    "peak": r"(max ?)?peak|pk",
+    "average": r"c?average|c?avg?",
+    "rms": r"rms",
+}
 _ANGLES = {"theta", "θ", "θz", "phi", "φ"}
 _LOSSES = {"loss", "attenuation", "rl", "il"}
 _RESISTANCES, _REACTANCES = {"r", "rs", "resistance"}, {"x", "xs", "reactance"}
@@ -52,6 +61,7 @@ _PHRASES = {
     r"\bz(mag|real|imag)\b": r"z \1",
     r"\bd b": "db",
     r"db ?μ": "dbu",
+    r"dbm ?(/|per|_) ?_?hz|dbm_per_hz": DENSITY,
     r"\b(re|im)(s\d\d|z)\b": r"\1 \2",
     r"\|([^|]*)\|": r" abs \1 ",
     r"(?<=magnitude) ?\(x\)": " lin ",
@@ -104,6 +114,20 @@ def form_of(text: str) -> str:
     return next((form for form, signs in _FORMS.items() if signs.intersection(words)), "")
 
 
+def is_limit(text: str) -> bool:
+    return not _LIMITS.isdisjoint(words_of(text))
+
+
+def detector_of(text: str) -> str:
+    """Empty if the text names none."""
+    words = " ".join(words_of(text))
+    return next((name for name, signs in _DETECTORS.items() if re.search(rf"\b({signs})\b", words)), "")
+
+
+def level_name(form: str) -> str:
+    return "PSD" if form == DENSITY else "P"
+
+
 def with_unit(title: str, unit: str) -> str:
     """A heading with the unit from the row below it, if it needs one and this one suits it."""
     heading, joined = read_heading(title), f"{title} ({unit.strip()})"
@@ -136,10 +160,10 @@ def read_heading(text: str) -> Heading:
 
 
 def _level(words: list[str]) -> Heading | None:
-    """A power or a voltage, under any name. The unit comes last, unlike in dBm/Hz or dBµV/m."""
-    if not words or words[-1] not in LEVELS or "math" in words:
+    """A power or a voltage, under any name. The unit comes last, unlike in dBµV/m."""
+    if not words or words[-1] not in LEVELS or "math" in words or not _LIMITS.isdisjoint(words):
         return None
-    return Heading("data", "db", "H") if "voltageratio" in words else Heading("data", words[-1], "P")
+    return Heading("data", "db", "H") if "voltageratio" in words else Heading("data", words[-1], level_name(words[-1]))
 
 
 def _data(text: str, words: list[str]) -> Heading | None:

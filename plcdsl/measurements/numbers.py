@@ -20,7 +20,7 @@ _GROUPED = {
 _FULL_WIDTH = {ord(sign) + 0xFEE0: sign for sign in "0123456789+-.,"}
 _PLAIN = {**_FULL_WIDTH, ord("−"): "-"}
 _ACCOUNTED = re.compile(r"\(([\d.,]+)\)|([\d.,]+)-")  # a negative number in a spreadsheet's other formats
-_WITH_UNIT = re.compile(r"(.*\d)\s*([^\W\d_]{1,7}|°)")
+_WITH_UNIT = re.compile(r"(.*\d)\s*([^\W\d_]{1,7}(?:/Hz|/s)?|°)")
 _EXPONENTIAL = r"[-+]?\d\.\d+e[-+]?\d+"
 # A simulator's complex number: `(-7.5dB,-12°)`, or real and imaginary parts as `1.0e-01,-2.0e-01`.
 _PAIR = re.compile(rf"\(([^(),]+dB),([^(),]+)\)|({_EXPONENTIAL}),({_EXPONENTIAL})", re.IGNORECASE)

@@ -107,7 +107,9 @@ def _named(file: DataFile, traces: list[Trace], given: str | None) -> list[Trace
 def _blanks(traces: list[Trace]) -> list[Trace]:
     """Instruments fill what they did not measure with zeros, or with −200 dB."""
     constant = [
-        trace for trace in traces if trace.parameter not in ("H", "Z", "P") and np.ptp(trace.magnitude_db) < 1e-9
+        trace
+        for trace in traces
+        if not (trace.parameter in ("H", "Z") or trace.is_level) and np.ptp(trace.magnitude_db) < 1e-9
     ]
     # Zeros in dB are a full transmission beside a full reflection, which no passive network has.
     ones = [trace for trace in constant if trace.name in ("S12", "S22") and trace.magnitude_db[0] == 0]

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from plcdsl.measurements.block import Block
+from plcdsl.measurements.block import Block, renamed
 from plcdsl.measurements.datafile import DataFile
 from plcdsl.measurements.headings import LABELS, is_hertz, is_unit, read_heading
 from plcdsl.measurements.numbers import looks_numeric, split_unit
 from plcdsl.measurements.rows import DELIMITERS, split_row, trimmed
+from plcdsl.measurements.unread import note_unread, refuse_sheet
 
 _COMMENT = re.compile(r'\s*"?(?!#(?:N/A|[A-Z/0]+[!?]|#+[,;\t]))[!#%]')  # but not a spreadsheet's #VALUE!
 _REMARK = re.compile(r'^(\s*"?)[!#%]\s*(?:DATA\s+)?', re.IGNORECASE)  # some headers are comments
@@ -21,21 +22,30 @@ Line = tuple[int, str]
 
 def read_blocks(file: DataFile) -> list[Block]:
     """Every table with rows."""
-    sheets = _sheets_with_tables(file) if file.is_workbook else [file.lines()]
-    return [block for lines in sheets for block in _Sheet(file).read(iter(lines))]
+    sheets, others = _sheets_with_tables(file) if file.is_workbook else ([file.lines()], [])
+    blocks = [block for lines in sheets for block in _Sheet(file).read(iter(lines))]
+    found = {file.naming.role_of(title) for block in blocks for title in block.header}
+    for heading in (heading for role, heading in file.naming.columns.items() if role not in found):
+        raise file.refuse(f"this table has no column `{heading}`", blocks[0].line, "mend the name in `columns`")
+    note_unread(file, (title for block in blocks for title in block.unread), others)
+    return blocks
 
 
-def _sheets_with_tables(file: DataFile) -> list[Iterable[Line]]:
-    """Those with a header and rows. If there is none, those with rows of numbers."""
-    sheets = [list(lines) for lines in file.sheets()]
-    headed: list[Iterable[Line]] = []
-    bare: list[Iterable[Line]] = []
-    for lines in sheets:
+def _sheets_with_tables(file: DataFile) -> tuple[list[Iterable[Line]], list[str]]:
+    """Those with a header and rows, or else those with rows of numbers. Then the names of the others."""
+    sheets = {name: list(lines) for name, lines in file.sheets()}
+    headed, bare = [], []
+    for name, lines in sheets.items():
         if any(block and not _is_doubtful(block) for block in (_header(file, *line) for line in lines[:-1][:100])):
-            headed.append(lines)
+            headed.append(name)
         elif any(_bare_row(file, *line) for line in lines[:100]):
-            bare.append(lines)
-    return headed or bare or [sheets[0] if sheets else []]
+            bare.append(name)
+    for name in bare if headed else ():
+        for number, line in sheets[name][:100]:
+            if any(read_heading(title).name for title in line.split("\t") if len(title.strip()) > 1):
+                raise refuse_sheet(file, number, name, "this sheet has readings, but no column of frequencies")
+    chosen = headed or bare or list(sheets)[:1]
+    return [sheets[name] for name in chosen] or [[]], [name for name in sheets if name not in chosen]
 
 
 class _Sheet:
@@ -177,7 +187,7 @@ class _Sheet:
                 raise file.refuse("there are rows of data above this header", blocks[1].line, "move it to the top")
             blocks = blocks[1:]
         if not blocks and self._notes:
-            hint = "a table needs a header such as `frequency_hz, magnitude_db`, with rows of numbers under it"
+            hint = 'head a table as in `frequency_hz, magnitude_db`, or give `columns(frequency = "HEADING")`'
             raise file.refuse("no column of frequencies was found", self._notes[0][0], hint)
         if not blocks or not blocks[-1].size:
             message = "there are no data under this header" if blocks else "the file holds no data"
@@ -196,8 +206,9 @@ def _header(file: DataFile, number: int, line: str) -> Block | None:
             if delimiter == " ":  # a unit in brackets belongs to the word before it
                 titles = re.findall(r"\S+(?: [(\[]\S*[)\]](?!\S))?", " ".join(titles))
             loose = delimiter == " " or ("DATA" not in line and _COMMENT.match(line))  # so it may well be prose
-            enough = _names_data(titles) if loose else len(titles) > 1
-            has_frequency = any(read_heading(title).role == "frequency" for title in titles)
+            named = renamed(file, titles)
+            enough = _names_data(named) if loose else len(titles) > 1
+            has_frequency = any(read_heading(title).role == "frequency" for title in named)
             if has_frequency and enough and not any(looks_numeric(split_unit(title)[0]) for title in titles):
                 return Block(file, number, delimiter, titles, [])
     return None
@@ -213,7 +224,9 @@ def _names_data(titles: list[str]) -> bool:
 
 def _is_doubtful(block: Block) -> bool:
     """Whether the bare word "frequency" is all that makes this a header."""
-    return not (_names_data(block.header) or block.indices(*LABELS) or block.headings[block.frequency].form)
+    return not (
+        _names_data(renamed(block.file, block.header)) or block.indices(*LABELS) or block.headings[block.frequency].form
+    )
 
 
 def _bare_row(file: DataFile, number: int, line: str) -> Block | None:

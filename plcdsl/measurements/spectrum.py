@@ -1,16 +1,20 @@
 """A spectrum analyser's trace, as a density of noise."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.integrate import cumulative_trapezoid
 
 from plcdsl.core.arrays import Complexes, Floats
+from plcdsl.core.decibels import power_of
 from plcdsl.measurements.curve import check_covered
 from plcdsl.measurements.datafile import DataFile
+from plcdsl.measurements.headings import detector_of
 from plcdsl.measurements.reader import pick, read_recording
-from plcdsl.measurements.traces import Options
+from plcdsl.measurements.traces import Options, Recording, Trace, choices, hertz
+
+_ROUNDED = 0.01  # by which two statements of one bandwidth may differ
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,13 +37,43 @@ class Spectrum:
         return np.asarray(10 * np.log10(density), complex)
 
 
-def read_spectrum(file: DataFile, rbw: float, trace: str | None = None, frequency_unit: str | None = None) -> Spectrum:
-    """Each level is the power within the resolution bandwidth `rbw`. Readings at one frequency are averaged."""
-    recording = read_recording(file, Options(frequency_unit=frequency_unit))
-    levels = [name for name in recording.names if name[0] == "P"]
-    if not levels or (trace and trace[0].upper() != "P"):
-        raise file.refuse_use("holds no level in dBm or dBµV", "put the unit in its heading, as in `level_dbm`")
-    found = pick(recording, trace, "P")[0]
+def read_spectrum(
+    file: DataFile,
+    rbw: float | None = None,
+    trace: str | None = None,
+    frequency_unit: str | None = None,
+    unit: str | None = None,
+) -> Spectrum:
+    """A level is the power within the resolution bandwidth. Readings at one frequency are averaged."""
+    recording = read_recording(file, Options(frequency_unit=frequency_unit, is_spectrum=True, unit=unit))
+    found = _level(recording, trace)
     frequency, group, counts = np.unique(found.frequency, return_inverse=True, return_counts=True)
-    power = np.bincount(group, 10 ** ((found.magnitude_db - 10 * math.log10(rbw)) / 10))
+    power = np.bincount(group, power_of(found.magnitude_db) / _bandwidth(file, found, rbw))
     return Spectrum(file, frequency, power / counts)
+
+
+def _level(recording: Recording, trace: str | None) -> Trace:
+    """`trace` may name a detector."""
+    levels = [found for found in recording.traces if found.is_level]
+    if not levels:
+        hint = "put the unit in its heading, as in `level_dbm`"
+        raise recording.file.refuse_use("holds no level in dBm or dBµV", hint)
+    by_detector = {found.detector: found for found in levels}
+    if len(by_detector) == len(levels) and "" not in by_detector:
+        if detector_of(trace or "") in by_detector:
+            return by_detector[detector_of(trace or "")]
+        if len(levels) > 1 and not trace:
+            hint = f"choose with {choices('trace', list(by_detector))}"
+            raise recording.file.refuse_use("holds the levels of several detectors", hint)
+    return pick(replace(recording, traces=tuple(levels)), trace, "P", "PSD")[0]
+
+
+def _bandwidth(file: DataFile, level: Trace, given: float | None) -> float:
+    if level.parameter == "PSD":
+        return 1.0
+    if level.rbw and given and not math.isclose(level.rbw, given, rel_tol=_ROUNDED):
+        message = f"was taken with a resolution bandwidth of {hertz(level.rbw)}, not {hertz(given)}"
+        raise file.refuse_use(message, "leave out `rbw`")
+    if width := level.rbw or given:
+        return width
+    raise file.refuse_use("does not state its resolution bandwidth `rbw`", "give it, as in `rbw = 9 kHz`")

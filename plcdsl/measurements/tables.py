@@ -15,6 +15,7 @@ from plcdsl.measurements.headings import INDICES, LABELS
 from plcdsl.measurements.phases import loose_phases, match_phases, mates_within
 from plcdsl.measurements.sheet import read_blocks
 from plcdsl.measurements.traces import Options, Trace, numbered
+from plcdsl.measurements.unread import check_apart, title_of
 
 _MOST_SHOWN = 32  # traces that an analyser shows at once
 
@@ -22,7 +23,7 @@ _MOST_SHOWN = 32  # traces that an analyser shows at once
 def read_table(file: DataFile, options: Options) -> list[Trace]:
     columns = read_columns(read_blocks(file), options)
     if options.phase_file is not None and columns:
-        columns += _phases(DataFile(options.phase_file, file.span), options, columns)
+        columns += _phases(DataFile(options.phase_file, file.span, notes=file.notes), options, columns)
     found = _distinct([*_from_parts(columns), *_from_magnitudes(columns)])
     if not found:
         if any(column.kind == "phase" for column in columns) and not any(column.block.foreign for column in columns):
@@ -31,7 +32,7 @@ def read_table(file: DataFile, options: Options) -> list[Trace]:
         hint = "export an S-parameter or an impedance, as magnitude and phase or as real and imaginary parts"
         raise file.refuse_use("holds no magnitude that can be read", hint)
     # A level must never stand among the readings of channels.
-    found = [(block, trace) for block, trace in found if trace.parameter != "P"] or found
+    found = [(block, trace) for block, trace in found if not trace.is_level] or found
     names = numbered([trace.name for _, trace in found])
     return [part for (block, trace), name in zip(found, names, strict=True) for part in _split(block, trace, name)]
 
@@ -77,7 +78,9 @@ def _from_magnitudes(columns: list[Column]) -> Iterator[tuple[Block, Trace]]:
     for column in columns:
         if column.kind == "magnitude":
             phase = _aligned(mates[column], column) if column in mates else None
-            yield column.block, Trace(column.name, column.frequency, column.values(), phase, column.block.lines)
+            trace = Trace(column.name, column.frequency, column.values(), phase, column.block.lines)
+            rbw, detector = column.conditions
+            yield column.block, replace(trace, rbw=rbw, detector=detector)
 
 
 def _aligned(column: Column, leader: Column) -> Floats:
@@ -103,7 +106,9 @@ def _distinct(found: list[tuple[Block, Trace]]) -> list[tuple[Block, Trace]]:
 
 
 def _repeats(trace: Trace, other: Trace) -> bool:
-    if trace.name != other.name or not np.array_equal(trace.frequency, other.frequency):
+    if (trace.name, trace.detector) != (other.name, other.detector) or not np.array_equal(
+        trace.frequency, other.frequency
+    ):
         return False
     if trace.phase_deg is not None and (other.phase_deg is None or not _same_angles(trace.phase_deg, other.phase_deg)):
         return False
@@ -122,6 +127,7 @@ def _split(block: Block, trace: Trace, name: str) -> Iterator[Trace]:
         if (role := block.headings[index].role) in columns:
             raise block.file.refuse(f"two columns are headed `{role}`", block.line, "rename or delete one")
         columns[role] = block.column(index)
+    _check_repeats(block, trace, list(columns.values()))
     optional = {role: values for role, values in columns.items() if role in INDICES}
     if trace.phase_deg is not None:
         optional["phase"] = trace.phase_deg
@@ -149,6 +155,18 @@ def _split(block: Block, trace: Trace, name: str) -> Iterator[Trace]:
             input=input,
             slot=slot,
         )
+
+
+def _check_repeats(block: Block, trace: Trace, places: list[Floats]) -> None:
+    """Magnitudes that are not read differ between repeats as the readings do."""
+    derived = {title_of(block.titles, index) for index in block.foreign}
+    unread = {title: codes for title, codes in block.unread.items() if title not in derived}
+    if unread and not (np.diff(trace.frequency) > 0).all():
+        keys = np.zeros(block.size, np.int64)
+        for values in (trace.frequency, *places):
+            codes = np.unique(values, return_inverse=True)[1]
+            keys = np.unique(keys * (codes.max() + 1) + codes, return_inverse=True)[1]
+        check_apart(block.file, block.line, keys, block.lines, unread)
 
 
 def _whole(block: Block, role: str, values: Floats | None, lines: Ints) -> Ints | None:

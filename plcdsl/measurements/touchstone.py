@@ -142,7 +142,10 @@ def _read_option_line(file: DataFile, header: _Header, number: int, text: str) -
             hint = "an option line reads like `# MHz S DB R 50`; a comment starts with `!`"
             raise file.refuse(f"`{word[:40]}` is no Touchstone option", number, hint)
     if header.settings and (settings != header.settings or (values or header.resistances) != header.resistances):
-        raise file.refuse("this option line contradicts the first", number, "keep each measurement in its own file")
+        if header.width:  # two files were joined, and the second would be misread
+            raise file.refuse("this option line contradicts the first", number, "keep each measurement in its own file")
+        file.note("has a second option line, which is ignored as the standard says", "delete the wrong one")
+        return
     if header.width and not header.settings:
         raise file.refuse("the option line comes after data", number, "move it above them")
     header.settings, header.line = settings, number

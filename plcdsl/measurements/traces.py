@@ -22,6 +22,12 @@ FORMATS = {
     "linear_phase": ("linear", "degrees"),
     "real_imaginary": ("real", "imaginary"),
 }
+LEVEL_UNITS = ("dBm", "dBuV", "dBm/Hz")
+# The columns that a netlist may name, by the headings that they then have.
+ROLES = (
+    *("frequency", "magnitude_db", "s21_db", "s11_db", "phase_deg", "phase_rad"),
+    *("transmitter", "receiver", "output", "input", "slot"),
+)
 PARAMETER_HINT = (
     '`trace = "S21"` for an analyser\'s transmission, `"S11"` for its reflection, `"H"` for a ratio of voltages'
     ' or `"Z"` for ohms'
@@ -37,14 +43,16 @@ class Options:
     frequency_unit: str | None = None  # one of `FREQUENCY_UNITS`
     phase_file: Path | None = None
     phase: bool = True
+    is_spectrum: bool = False  # then readings without a name are levels
+    unit: str | None = None  # theirs, one of `LEVEL_UNITS`
 
 
 @dataclass(frozen=True, eq=False)
 class Trace:
     """One quantity, with an entry in each array for each datum. Only a table names channels, signals and slots."""
 
-    # `H`, `Z` (in dB over 1 ohm), `P` (a level in dBm) or such as `S21`, then perhaps `memory` or `#2`; empty if the
-    # file has none
+    # `H`, `Z` (in dB over 1 ohm), `P` (a level in dBm), `PSD` (in dBm/Hz) or such as `S21`, then perhaps `memory` or
+    # `#2`; empty if the file has none
     name: str
     frequency: Floats
     magnitude_db: Floats
@@ -55,6 +63,12 @@ class Trace:
     output: Ints | None = None  # from 1
     input: Ints | None = None  # from 1
     slot: Ints | None = None
+    rbw: float | None = None  # of a level, as is the detector, if the file states it
+    detector: str = ""
+
+    @property
+    def is_level(self) -> bool:
+        return self.parameter in ("P", "PSD")
 
     @property
     def parameter(self) -> str:

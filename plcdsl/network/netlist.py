@@ -83,16 +83,27 @@ def analyse(
     disk: Path | None = None,
     held: Mapping[Path, Source] | None = None,
 ) -> Analysis:
+    """Where modems' reports settle the phases of meters, the netlist is read once more with those."""
+    first = _analyse(source, path, editor, disk, held or {}, {})
+    if first.netlist is None or not first.netlist.phases:
+        return first
+    second = _analyse(source, path, editor, disk, held or {}, first.netlist.phases)
+    return replace(second, netlist=second.netlist and replace(second.netlist, notes=first.netlist.notes))
+
+
+def _analyse(
+    source: Source, path: Path, editor: bool, disk: Path | None, held: Mapping[Path, Source], phases: Mapping[str, str]
+) -> Analysis:
     report, netlist, root, files = Report(editor=editor), None, None, None
     with _deep_stack(), without_collection(), suppress(Stop), report:
-        files = Files(report, source, path, disk, held or {})
+        files = Files(report, source, path, disk, held)
         root = root_scope(report, files)
-        netlist = _check(root, files, path)
+        netlist = _check(root, files, path, phases)
     inputs = frozenset(files.inputs if files else ())
     return Analysis(netlist, report.diagnostics(source), tuple(report.references.values()), root, inputs)
 
 
-def _check(root: Scope, files: Files, path: Path) -> Netlist | None:
+def _check(root: Scope, files: Files, path: Path, phases: Mapping[str, str]) -> Netlist | None:
     report = root.report
     schedules = Schedules(root, files)
     recipes = Recipes(report)
@@ -102,7 +113,7 @@ def _check(root: Scope, files: Files, path: Path) -> Netlist | None:
     options = Options(values, files)
     settings = read_settings(root, values, options)
     nominals = Nominals(root, files.file)
-    choices = Choices(recipes, settings.conductors, nominals)
+    choices = Choices(recipes, settings.conductors, nominals, phases)
     elements = Elements(values, files, nominals, choices, {})
     flattener = Flattener(recipes, settings.conductors, choices)
     variants = Networks(root, flattener.layout(root), settings, flattener, elements).variants
@@ -116,7 +127,7 @@ def _check(root: Scope, files: Files, path: Path) -> Netlist | None:
     measured = [report.attempt(_measurement, symbol, files, channels, fixtures, reports) for symbol in named]
     steps = Steps(root, files, settings, channels, tuple(reports.learnt.values())).read()
     fitted = read_fitted(root, options)
-    pairs = channels.pairs(None, None)
+    pairs = channels.of_netlist(steps)
     if not measured and not any(isinstance(statement, tree.Step) for statement in root.statements):
         channels.check_defaults(settings)
 
@@ -130,9 +141,10 @@ def _check(root: Scope, files: Files, path: Path) -> Netlist | None:
     if not report.clean:
         return None
     networks = {scenario: variant.network for scenario, variant in variants.items()}
+    phases = reports.phases(settings.conductors, space := unknowns.space(counted))
     netlist = Netlist(
         path,
-        unknowns.space(counted),
+        space,
         networks,
         settings.sweep,
         pairs,
@@ -141,7 +153,8 @@ def _check(root: Scope, files: Files, path: Path) -> Netlist | None:
         settings.seed,
         tuple(files.inputs.values()),
         _origins(root, files, tuple(settings.conductors), counted, unknowns, nominals),
-        (*schedules.notes(networks[None]), *bypass_notes(networks), *reports.notes),
+        (*schedules.notes(networks[None]), *bypass_notes(networks), *report.notes),
+        phases=phases,
     )
     return with_earlier_fit(netlist, fitted)
 

@@ -19,6 +19,7 @@ from plcdsl.core.units import Unit
 from plcdsl.library.coupler import Fixture
 from plcdsl.library.equivalent import Equivalent
 from plcdsl.library.methods.records import StepOptions
+from plcdsl.library.rate_curve import RateCurve
 from plcdsl.library.receiver_noise import ReceiverNoise
 from plcdsl.library.signature import Kind
 from plcdsl.syntax import tree
@@ -56,6 +57,7 @@ class Element:
     alternatives: tuple[Case, ...] = ()  # with any such choices, its cases; exactly one holds at a time
     # Of a modem's port: the negative of its idle load, which takes that out of the network while the port is in use.
     unplugged: Element | None = None
+    id: str = ""  # what reports call a port
 
     @property
     def cases(self) -> tuple[Case, ...]:
@@ -123,6 +125,8 @@ class Levels:
     noise: Expr  # the receiver's own, to which the network's sources add
     ripple_db: float  # by how much the true noise may stray from that
     band: tuple[float, ...] = ()  # the frequencies that each reading is the mean over, if it has none of its own
+    lines: tuple[tuple[int, int], ...] = ((0, 0),)  # pairs of an input and an output; the reading is of the best
+    curve: RateCurve | None = None  # if it stands for a rate, and so is the effective SNR over the band
 
 
 @dataclass(frozen=True, eq=False)
@@ -232,3 +236,4 @@ class Netlist:
     origins: Origins | None = None  # of a netlist that was read from text
     notes: tuple[Diagnostic, ...] = ()  # on what is allowed, but likely not what was meant
     nominal_verdict: str | None = None  # on the fit that gave the nominal values, if one did
+    phases: Mapping[str, str] = field(default_factory=dict)  # the option of each choice that `phase_diff` settles

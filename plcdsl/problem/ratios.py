@@ -1,8 +1,8 @@
 """Signal-to-noise ratios as an observation: a link's signal, over its receiver's own noise and that of the sources."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Self
 
 import numpy as np
@@ -10,35 +10,44 @@ from numpy.typing import DTypeLike
 
 from plcdsl.core.arrays import Floats, Ints, Reals
 from plcdsl.core.decibels import power_decibels, power_of
+from plcdsl.core.expressions import ZERO, Expr, apply, sqrt
 from plcdsl.library.noise_sources import amplitude
-from plcdsl.network.records import Network, Readings
+from plcdsl.library.rate_curve import RateCurve
+from plcdsl.network.records import Element, Network, Readings
 from plcdsl.plan.compiler import compile_plan
 from plcdsl.plan.query import Channel, Query
-from plcdsl.problem.channels import channel, noise_channels
+from plcdsl.problem.channels import at_terminals
 from plcdsl.problem.observation import Observation
 from plcdsl.solver.solver import Solver
 
 
 @dataclass(frozen=True, eq=False)
 class SnrObservation(Observation):
-    """Each link has a response for its signal and then one for each current of noise, all over the receiver's own.
+    """Each line of a link has a response for its signal and one for each current of noise, over the receiver's own.
 
-    A curve is a link's mean over the slots in decibels. With a `centre`, it is one mean over all frequencies too.
+    A curve is the mean over the slots in decibels, on the link's best line. With a `centre`, it is one mean over all
+    frequencies too, or for a rate the effective SNR.
     """
 
     currents: int
     centre: Floats | None
+    lines: Ints  # (links, the most lines of any): their places; a link with fewer repeats its last
+    rated: tuple[tuple[RateCurve, Ints], ...]  # the places of the lines whose readings stand for rates
 
     @classmethod
     def of(cls, network: Network, links: Sequence[Readings], grid: Floats, derivatives: bool) -> Self:
         """Its data are those of the links, one after another."""
-        band = links[0].levels.band if links[0].levels else ()
-        channels = tuple(asked for readings in links for asked in _channels(network, readings))
+        levels = [readings.levels for readings in links if readings.levels]
+        band, counts = levels[0].band, np.array([len(own.lines) for own in levels])
+        line = cache(_line)  # links that share a port share its solutions
+        channels = tuple(asked for readings in links for asked in _channels(network, readings, line))
         plan = compile_plan(network.noisy, Query(channels, np.array(band) if band else grid), derivatives)
         picks = np.concatenate([k * len(grid) + np.searchsorted(grid, own.frequency) for k, own in enumerate(links)])
-        return cls(
-            Solver(plan, planar=True), False, True, picks, plan.responses // len(links) - 1, grid if band else None
-        )
+        lines = (np.cumsum(counts) - counts)[:, None] + np.minimum(np.arange(counts.max()), counts[:, None] - 1)
+        curves = [own.curve for own in levels for _ in own.lines]
+        rated = tuple((curve, np.flatnonzero([own == curve for own in curves])) for curve in {*curves} if curve)
+        currents = plan.responses // len(curves) - 1
+        return cls(Solver(plan, planar=True), False, True, picks, currents, grid if band else None, lines, rated)
 
     @property
     def frequencies(self) -> Floats:
@@ -49,33 +58,64 @@ class SnrObservation(Observation):
         return False
 
     def predict(self, x: Floats, types: Ints) -> Floats:
-        levels = self._by_link(self.solver.magnitude_db(x, types))
-        ratios = levels[:, :, 0] - power_decibels(1 + power_of(np.asarray(levels[:, :, 1:], float)).sum(axis=2))
-        return np.asarray(self._curves(ratios).take(self.picks, axis=1), float)
+        curves = self._curves(_ratios(self._by_line(self.solver.magnitude_db(x, types))))
+        best = curves[:, self.lines].max(axis=2)
+        return np.asarray(best.reshape(len(best), len(self.lines) * len(self.frequencies)).take(self.picks, 1), float)
 
     def jacobian(self, x: Floats, types: Ints, columns: Ints, dtype: DTypeLike) -> Reals:
         """A source's slope counts by its share of the noise."""
-        slopes = self._by_link(self.solver.jacobian(x, types, columns, False, dtype))
-        total = slopes[:, :, 0]
+        slopes = self._by_line(self.solver.jacobian(x, types, columns, False, dtype))
+        levels, total = self._by_line(self.solver.magnitude_db(x[None], types)), slopes[:, :, 0]
         if self.currents:
-            powers = power_of(np.asarray(self._by_link(self.solver.magnitude_db(x[None], types))[:, :, 1:], float))
+            powers = power_of(np.asarray(levels[:, :, 1:], float))
             shares = powers / (1 + powers.sum(axis=2, keepdims=True))
             total = total - (np.nan_to_num(slopes[:, :, 1:]) * shares.astype(dtype)).sum(axis=2)
-        return self._curves(total)
+        ratios = _ratios(levels)
+        for curve, own in self.rated:
+            flat = ratios[0, own].reshape(len(own), -1)
+            total[:, own] *= (curve.weights(flat) * flat.shape[1]).reshape(ratios[0, own].shape)
+        best = np.take_along_axis(self.lines, self._curves(ratios)[0, self.lines].argmax(axis=1), axis=1)
+        return np.asarray(self._means(total)[:, best, np.arange(best.shape[1])].reshape(len(total), best.size))
 
-    def _by_link(self, rows: Reals) -> Reals:
-        """(samples, links, responses, slots, frequencies)."""
+    def _by_line(self, rows: Reals) -> Reals:
+        """(samples, lines, responses, slots, frequencies)."""
         plan, each = self.solver.plan, 1 + self.currents
         return rows.reshape(len(rows), plan.responses // each, each, len(plan.times), len(plan.frequencies))
 
-    def _curves(self, rows: Reals) -> Reals:
-        means = rows.mean(axis=2 if self.centre is None else (2, 3))
-        return np.asarray(means.reshape(len(rows), rows.shape[1] * len(self.frequencies)))
+    def _means(self, rows: Reals) -> Reals:
+        """(samples, lines, points)."""
+        return np.asarray(rows.mean(axis=2) if self.centre is None else rows.mean(axis=(2, 3))[..., None])
+
+    def _curves(self, ratios: Floats) -> Reals:
+        curves = self._means(ratios)
+        for curve, own in self.rated:
+            curves[:, own, 0] = curve.effective_db(ratios[:, own].reshape(len(ratios), len(own), ratios[0, 0].size))
+        return curves
 
 
-def _channels(network: Network, readings: Readings) -> list[Channel]:
+def _ratios(levels: Reals) -> Floats:
+    return np.asarray(levels[:, :, 0] - power_decibels(1 + power_of(np.asarray(levels[:, :, 1:], float)).sum(axis=2)))
+
+
+def _channels(
+    network: Network, readings: Readings, line: Callable[[Element, int], tuple[Element, Expr]]
+) -> Iterator[Channel]:
+    """On one line of each port, S21 = 2 Z √(G G′), for the lines' own conductances and the impedance Z between them."""
     levels, transmitter, receiver = readings.levels, readings.transmitter, readings.receiver
     assert levels is not None and receiver is not None
-    signal = channel(network, transmitter, receiver, "S21", amplitude(levels.psd - levels.noise))
-    noises, unit = noise_channels(network, transmitter, receiver), amplitude(-levels.noise)
-    return [signal, *(replace(noise, scale=noise.scale * unit) for noise in noises)]
+    source, sink = network.transmitters[transmitter], network.receivers[receiver]
+    signal, unit = amplitude(levels.psd - levels.noise), amplitude(-levels.noise)
+    for driven, heard in levels.lines:
+        (sending, into), (listening, out) = line(source, driven), line(sink, heard)
+        yield Channel(sending, listening, 2 * sqrt(into * out) * signal)
+        yield from (Channel(noise, listening, sqrt(out) * unit, bystanders=(source,)) for noise in network.sources)
+
+
+def _line(port: Element, line: int) -> tuple[Element, Expr]:
+    """The port with one signal, and the conductance that it shows there."""
+    branches = port.models[0].branches
+    plugged = at_terminals(port, branches)
+    own = sum((branch.admittance * branch.weights[line] ** 2 for branch in branches if branch.weights[line]), ZERO)
+    conductance = own if port.models[0].resistance else (own + apply("abs", own) ** 2 / own) / 2
+    model = replace(plugged.models[0], signals=plugged.models[0].signals[line : line + 1])
+    return replace(plugged, models=(model,)), conductance

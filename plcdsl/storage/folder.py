@@ -17,6 +17,7 @@ from plcdsl.core.errors import PlcError, refuse
 from plcdsl.storage.manifest import ATTRIBUTES, MANIFEST, holds, is_result_name, listed_files, manifest_bytes, sha256
 
 STAGING = ".plcdsl-staging"
+_SHARING_VIOLATION = 32  # Windows' number for the error of moving a file that is open
 Files = Iterable[tuple[str, Iterable[bytes]]]  # each one's path in the folder, and its content
 
 
@@ -35,6 +36,8 @@ def check_folder(directory: Path, names: Iterable[str]) -> None:
                 for name in names:
                     if _is_foreign(directory, name, listed):
                         raise _in_the_way(directory, name)
+                for name in (name for name in listed if _is_plain_file(directory, name)):
+                    os.rename(directory / name, directory / name)  # Windows refuses this for a file that is open
 
 
 def store(
@@ -198,6 +201,9 @@ def _reported(directory: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
+        if getattr(error, "winerror", None) == _SHARING_VIOLATION:
+            hint = "close it and run again; earlier results are as they were, and finished steps are kept"
+            raise refuse(f"`{error.filename}` is open in another program", hint=hint) from None
         raise _unwritable(directory, error.strerror or str(error)) from None
 
 

@@ -1,5 +1,7 @@
 """Where finished steps wait for the next run: a hidden folder among the results, which git ignores."""
 
+import hashlib
+import io
 import os
 import uuid
 from collections.abc import Collection, Iterator
@@ -9,6 +11,7 @@ from typing import BinaryIO
 
 SHELF = ".plcdsl-steps"
 _WHOLE, _PARTIAL = ".npz", ".partial"
+_DIGEST_BYTES = hashlib.sha256().digest_size
 
 
 class Shelf:
@@ -21,7 +24,12 @@ class Shelf:
         return sorted(path.stem for path in self._files(_WHOLE))
 
     def reading(self, step: str) -> BinaryIO:
-        return self._path(step + _WHOLE).open("rb")
+        """Each file ends in the digest of the rest. A damaged one raises an `OSError` before anything parses it."""
+        with self._path(step + _WHOLE).open("rb") as stream:
+            content = stream.read(max(0, os.fstat(stream.fileno()).st_size - _DIGEST_BYTES))
+            if hashlib.sha256(content).digest() != stream.read():
+                raise OSError(f"what was kept of `{step}` is damaged")
+        return io.BytesIO(content)
 
     @contextmanager
     def writing(self, step: str) -> Iterator[BinaryIO]:
@@ -30,8 +38,10 @@ class Shelf:
         with suppress(FileExistsError), (self._folder / ".gitignore").open("xb") as ignore:
             ignore.write(b"*\n")
         try:
-            with partial.open("xb") as stream:
+            with partial.open("x+b") as stream:
                 yield stream
+                stream.seek(0)
+                stream.write(hashlib.file_digest(stream, "sha256").digest())
             os.replace(partial, self._folder / (step + _WHOLE))
         finally:
             partial.unlink(missing_ok=True)

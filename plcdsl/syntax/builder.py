@@ -54,8 +54,8 @@ class Builder(Transformer[Token, Any]):
     def include(self, keyword: Word, path: tree.String) -> Statement:
         return tree.Include(*_head(keyword, path), path)
 
-    def schedule(self, keyword: Word, path: tree.String) -> Statement:
-        return tree.Schedule(*_head(keyword, path), path)
+    def schedule(self, keyword: Word, path: tree.String, call: Call | None) -> Statement:
+        return tree.Schedule(*_head(keyword, path, call), path, call)
 
     def param(self, keyword: Word, name: Word, value: Value) -> Statement:
         return tree.Param(*_head(keyword, value), name, value)

@@ -37,6 +37,8 @@ def spell(statement: tree.Statement) -> Phrase:
             return [head, _listed(names)]
         case tree.Setting(call=call) | tree.Definition(signature=call):
             return [head, *_models([call])]
+        case tree.Schedule(path=literal, call=tree.Call() as call):
+            return [head, *_expression(literal), " : ", *_models([call])]
         case tree.Seed(number=literal) | tree.Include(path=literal) | tree.Schedule(path=literal):
             return [head, *_expression(literal)]
         case tree.Param(name=name, value=value) | tree.Set(path=name, value=value):

@@ -160,6 +160,7 @@ class Include(Statement):
 @dataclass(frozen=True, slots=True)
 class Schedule(Statement):
     path: String
+    call: Call | None
 
 
 @dataclass(frozen=True, slots=True)

@@ -124,7 +124,9 @@ def test_progress_shows_on_a_terminal_and_names_stay_text(here, monkeypatch, cap
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
-def test_an_interrupted_run_leaves_the_earlier_results(here, monkeypatch, stop):
+def test_an_interrupted_run_leaves_the_earlier_results(here, monkeypatch, request, stop):
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job ignores it
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
     main(["run", str(written(here, SIMULATED))])
     before = contents(here / "plant.results")
     monkeypatch.setattr("plcdsl.storage.files.csv_chunks", lambda table: signal.raise_signal(stop))

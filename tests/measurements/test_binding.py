@@ -8,6 +8,7 @@ import pytest
 from plcdsl.core.errors import PlcError, Source, Span
 from plcdsl.core.expressions import constant, unknown
 from plcdsl.library.equivalent import Equivalent
+from plcdsl.measurements.datafile import DataFile
 from plcdsl.network.data.curves import read_fixture, read_impedance
 from plcdsl.network.data.readings import read_readings
 from plcdsl.network.records import Element, Network
@@ -57,7 +58,7 @@ def bind(save):
     def bind(name, content, of="T X", wiring=None, **options):
         transmitter, receiver = [*of.split(), None, None][:2]
         ports = {"transmitter": transmitter, "receiver": receiver}
-        return read_readings(save(name, content), SPAN, network=wiring or network(), **ports, **options)
+        return read_readings(DataFile(save(name, content), SPAN), network=wiring or network(), **ports, **options)
 
     return bind
 
@@ -176,12 +177,14 @@ def resonant(f):
 )
 def test_a_table_load_between_its_points(save, ohms, points, tolerance):
     known, wanted = np.geomspace(1e5, 3e7, points), np.geomspace(1e5, 3e7, 1777)
-    lookup = read_impedance(save("a.s1p", one_port(known, ohms(known))), SPAN).payload
+    lookup = read_impedance(DataFile(save("a.s1p", one_port(known, ohms(known))), SPAN)).payload
     assert pickle.loads(pickle.dumps(lookup))(wanted) == pytest.approx(ohms(wanted), rel=tolerance)
 
 
 def test_a_table_load_is_passive_and_keeps_to_its_band(save):
-    lookup = read_impedance(save("a.s1p", one_port([1e6, 2e6, 3e6], [-0.1 + 9j, 0.1 + 18j, -0.2 + 27j])), SPAN).payload
+    lookup = read_impedance(
+        DataFile(save("a.s1p", one_port([1e6, 2e6, 3e6], [-0.1 + 9j, 0.1 + 18j, -0.2 + 27j])), SPAN)
+    ).payload
     assert (lookup(np.linspace(1e6, 3e6, 50)).real >= 0).all()
     with pytest.raises(PlcError, match="covers 1 MHz to 3 MHz, but is needed at 150 kHz") as caught:
         lookup(np.array([150e3, 2e6]))
@@ -192,15 +195,15 @@ def test_a_table_load_is_passive_and_keeps_to_its_band(save):
     ("reflection", "low", "high"), [(0j, 49.999, 50.001), (1 + 0j, 1e12, 1e20), (-1 + 0j, 0, 1e-9)]
 )
 def test_a_match_an_open_and_a_short(save, reflection, low, high):
-    lookup = read_impedance(save("a.s1p", touchstone(range(1, 9), [[reflection]] * 8)), SPAN).payload
+    lookup = read_impedance(DataFile(save("a.s1p", touchstone(range(1, 9), [[reflection]] * 8)), SPAN)).payload
     assert low < abs(lookup(np.array([1.5]))[0]) < high
 
 
 def test_a_reflection_in_a_table_needs_its_reference(save):
     path = save("a.csv", "frequency_hz,s11_real,s11_imag\n1,0.5,0\n")
-    assert read_impedance(path, SPAN, reference=75).payload(np.array([1.0])) == pytest.approx([225])
+    assert read_impedance(DataFile(path, SPAN), reference=75).payload(np.array([1.0])) == pytest.approx([225])
     with pytest.raises(PlcError, match="reference = 50 ohm"):
-        read_impedance(path, SPAN)
+        read_impedance(DataFile(path, SPAN))
 
 
 @pytest.mark.parametrize(
@@ -214,7 +217,7 @@ def test_a_reflection_in_a_table_needs_its_reference(save):
 )
 def test_what_is_no_load(save, name, content, cause):
     with pytest.raises(PlcError, match=cause):
-        read_impedance(save(name, content), SPAN)
+        read_impedance(DataFile(save(name, content), SPAN))
 
 
 @pytest.mark.parametrize("changes", [{}, {"S12": 0j}])

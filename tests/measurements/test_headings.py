@@ -73,7 +73,7 @@ def test_columns_in_reverse_keep_their_phases(read):
 
 
 @pytest.mark.parametrize(
-    "header", ["Ls (H),Rs (Ohm)", "Cp,Rp", "V(b)*2,1/S21", "G (S),B (S)", "|Y| (S),theta-y (deg)", "PSD (dBm/Hz),Q"]
+    "header", ["Ls (H),Rs (Ohm)", "Cp,Rp", "V(b)*2,1/S21", "G (S),B (S)", "|Y| (S),theta-y (deg)", "Field (dBµV/m),Q"]
 )
 @pytest.mark.parametrize("options", [{}, {"trace": "Z", "format": "real_imaginary"}])
 def test_no_argument_turns_another_quantity_into_a_reading(refusal, header, options):

@@ -113,7 +113,7 @@ def test_an_error_names_its_cell(tmp_path, row, column, message):
     ("table", "message"),
     [
         ("", "cables.csv has no header of a schedule"),
-        (HEADER, "there are no cables under this header"),
+        (HEADER, "there are no rows under this header"),
         ("name,from,to,size,length\nc1,a,b,1.5,3 m", "this header has no column `type`"),
         ("name,from,to,type,length\nc1,a,b,wire_1_5,3", "this length has no unit"),
         ("name,from,to,type,length (m),tolerance\nc1,a,b,wire_1_5,3,1", "this tolerance has no unit"),

@@ -17,8 +17,8 @@ modem one at B : resistor(R = 50 ohm)
 modem two at C : resistor(R = 50 ohm)
 """
 G3, AV = BAND_PLANS["g3_cenelec_a"].carriers, BAND_PLANS["homeplug_av"].carriers
-# The SNR from which HomePlug AV bears 1, 2, 3, 4, 6, 8 and 10 bits, at a code rate of 16/21 and a gap of 5 dB.
-EDGES = 5 + 10 * np.log10(2 ** (16 / 21 * np.array([1, 2, 3, 4, 6, 8, 10])) - 1)
+# The SNRs that open-plc-utils lists for 1, 2, 3, 4, 6, 8 and 10 bits.
+EDGES = np.array([2, 4, 7, 10, 16, 22, 28])
 
 
 @pytest.fixture
@@ -131,7 +131,7 @@ def test_a_link_takes_the_noise_that_a_fit_has_learnt(read, tmp_path):
 @pytest.mark.parametrize(
     ("content", "arguments", "message"),
     [
-        ("frequency_hz,s21_db\n40000,3\n", "", "no column of SNR or bits"),
+        ("frequency_hz,s21_db\n40000,3\n", "", "no column `snr`, `lqi`, `bits` or `rate`"),
         ("frequency_hz,snr_db\n40,3\n", "", "40 Hz lies outside the band"),
         ("frequency,snr_db\n40000,3\n", "", "in which unit"),
         ("frequency_hz,snr_db\n40000,good\n", "", "`good` is not a number"),

@@ -14,7 +14,7 @@ from plcdsl.communication.modems import Ideal, Modem, Standard
 from plcdsl.core.arrays import Floats, Ints, evenly
 from plcdsl.core.expressions import ZERO
 from plcdsl.core.spelling import prefixed
-from plcdsl.library.band_plans import BAND_PLANS, even_carriers
+from plcdsl.library.band_plans import band_plan, even_carriers
 from plcdsl.library.methods.links import Ofdm, Preset
 from plcdsl.library.receiver_noise import USUAL_PSD, ReceiverNoise
 from plcdsl.network.records import Network, Pair, Step
@@ -46,7 +46,7 @@ class Budget:
             carriers = even_carriers(options.start, options.stop, options.spacing)
             modem, most = Ideal(carriers, options.spacing, options.gap, options.max_bits or math.inf), options.psd
         else:
-            plan = BAND_PLANS[step.method]
+            plan = band_plan(step.method, vars(options))
             modem, most = Standard(plan, options.gap, options.max_bits), plan.most_psd or options.psd
         port = network.transmitters[step.pairs[0][0]]
         channels = tuple(Channel.of_formula(level, port) for level in (options.psd, most, options.noise or ZERO))

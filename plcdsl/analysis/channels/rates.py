@@ -1,5 +1,6 @@
 """Draws of a network to a modem's rates, the figures of its carriers, and what each source of noise costs."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -99,7 +100,8 @@ def _by_block(budget: Budget, routes: Routes, job: Job, held: int = 0) -> Iterat
         return job(routes.receive(solver, draws[some]), background_db, budget.psd_db[block])
 
     widest = min(VALUES_OF_A_DRAW // (plan.responses * len(plan.times)), VALUES_FOR_BANDS // max(1, len(chosen) * held))
-    for block in chunks(len(budget.psd_db), max(LANES, widest - widest % LANES)):
+    whole = math.lcm(LANES, budget.modem.sub_band)
+    for block in chunks(len(budget.psd_db), max(whole, widest - widest % whole)):
         solver = Solver(plan.at(np.arange(block.start, block.stop)), planar=True)
         parts = [chosen[some] for some in chunks(len(chosen), max(1, VALUES_AT_A_TIME // solver.plan.rows))]
         first, second = map(np.concatenate, zip(*in_parallel(partial(part, solver, block), parts), strict=True))

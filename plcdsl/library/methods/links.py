@@ -1,10 +1,10 @@
 """The methods of `link` and `deploy`: evenly spaced carriers, and the band plans of real modems."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Annotated
 
 from plcdsl.core.expressions import Expr
-from plcdsl.library.band_plans import BAND_PLANS, BandPlan, indoor_best, indoor_worst
+from plcdsl.library.band_plans import BAND_PLANS, BANDS, BandPlan, indoor_best, indoor_worst
 from plcdsl.library.methods.records import Method, Option, StepOptions, count, hertz
 
 
@@ -45,6 +45,8 @@ class Preset(StepOptions):
     noise: Expr | None
     gap: float
     max_bits: int
+    channel: int | None = field(default=None, kw_only=True)  # of the systems that have several
+    band: int | None = field(default=None, kw_only=True)
 
 
 @dataclass(frozen=True)
@@ -70,13 +72,21 @@ def _deployed(method: Method) -> Method:
     return replace(method, statement="deploy", options=(*method.options, *DEMAND), record=record)
 
 
+def band_options(name: str) -> tuple[Option, ...]:
+    """The one that picks a band, if the system has several."""
+    if name not in BANDS:
+        return ()
+    argument, plans = BANDS[name]
+    return (count(argument, f"from {min(plans)} to {max(plans)}", min(plans), low=min(plans), high=max(plans)),)
+
+
 def _preset(name: str, plan: BandPlan) -> Method:
     psd = replace(PSD, default=plan.psd, required=plan.psd is None)
     gap = replace(GAP, default=float(plan.gap_db))
     max_bits = replace(
         _MAX_BITS, meaning="the most on one carrier, if below the standard's", default=plan.loading.constellations[-1]
     )
-    return Method("link", name, plan.summary, (psd, NOISE, gap, max_bits), Preset)
+    return Method("link", name, plan.summary, (psd, NOISE, gap, max_bits, *band_options(name)), Preset)
 
 
 LINKS = (

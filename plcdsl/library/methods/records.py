@@ -14,7 +14,7 @@ class Option:
     """An `uncertain` option takes a value or a prior, and a `spectrum` an expression of `f`. Both give an `Expr`."""
 
     name: str
-    form: Literal["number", "count", "uncertain", "spectrum", "word", "text", "path"]
+    form: Literal["number", "count", "uncertain", "spectrum", "word", "text", "texts", "path", "columns"]
     meaning: str
     default: float | str | bool | Prior | Expr | None = None
     required: bool = False
@@ -24,6 +24,8 @@ class Option:
     positive: bool = False  # the value may not equal `low`
     words: Mapping[str, str | bool | Expr] = field(default_factory=dict)  # what it takes in place of a value
     folder: bool = False  # a path that is not among the netlist's input files
+    calls: Mapping[str, "Method"] = field(default_factory=dict)  # the words that may take arguments
+    roles: tuple[str, ...] = ()  # that `columns(...)` may name
 
 
 @dataclass(frozen=True)

@@ -3,10 +3,19 @@
 import math
 from dataclasses import replace
 
-from plcdsl.library.band_plans import BAND_PLANS
-from plcdsl.library.methods.links import GAP, NOISE, PSD
+from plcdsl.library.band_plans import BAND_PLANS, BANDS
+from plcdsl.library.methods.links import GAP, NOISE, PSD, band_options
 from plcdsl.library.methods.records import Method, Option, count, flag, hertz, word
-from plcdsl.measurements.traces import FORMATS, FREQUENCY_UNITS
+from plcdsl.measurements import report_tables, traces
+from plcdsl.measurements.traces import FORMATS, FREQUENCY_UNITS, LEVEL_UNITS
+
+
+def _naming(*roles: str) -> tuple[Option, Option]:
+    return (
+        Option("columns", "columns", f'its own headings, as in `columns({roles[0]} = "...")`', roles=roles),
+        Option("ignore", "texts", "the headings of columns, and the sheets, that do not count"),
+    )
+
 
 _FREQUENCY_UNIT = word(
     "frequency_unit", "the unit of its frequencies, if it does not say", *FREQUENCY_UNITS, optional=True
@@ -32,6 +41,7 @@ _FILE = (
         "the S-parameters of the coupler at each end; left out, there may be a coupler",
         words={"coupler": "coupler", "none": "none"},
     ),
+    *_naming(*traces.ROLES),
 )
 _SYNTHETIC = (
     Option("truth", "number", "a quantile of every prior, or a draw", "prior", high=1, words={"prior": "prior"}),
@@ -40,24 +50,38 @@ _SYNTHETIC = (
     flag("phase", "whether the data have phase", False),
 )
 _REPORT = (
-    Option("path", "path", "a tone map, or a table with `snr_db` or `bits`", required=True),
-    replace(word("plan", "the modems' system", *BAND_PLANS, optional=True), required=True),
+    Option("path", "path", "a tone map, a list of rates, or a table", required=True),
+    replace(
+        word("plan", "the modems' system", *BAND_PLANS, optional=True),
+        required=True,
+        calls={name: Method("plan", name, BAND_PLANS[name].summary, band_options(name)) for name in BANDS},
+    ),
     replace(PSD, meaning="the senders' power density, if not the plan's", required=False),
     replace(NOISE, meaning="the receivers' own noise density; left out, it is unknown"),
     replace(GAP, meaning="the modems' gap, if not the plan's", default=None),
     word("format", "what `plctone` printed, if its numbers do not tell", "codes", "bits", optional=True),
     _FREQUENCY_UNIT,
+    word("snr", "whether its SNRs are decibels or PRIME's index", "db", "index", optional=True),
+    word("rates", "whether its rates count the data's bits or the code's too", "coded", "raw"),
+    *_naming(*report_tables.ROLES),
 )
 _SPECTRUM = (
-    Option("path", "path", "a trace in dBm or dBµV", required=True),
-    hertz("rbw", "the resolution bandwidth that it was taken with"),
-    Option("trace", "text", 'which of its traces, such as "P #2"'),
+    Option("path", "path", "a trace in dBm, dBµV or dBm/Hz", required=True),
+    replace(hertz("rbw", "the resolution bandwidth, if it states none and is no density"), required=False),
+    Option("trace", "text", 'which of its traces, such as "P #2" or "average"'),
     _FREQUENCY_UNIT,
+    word("unit", "that of its levels, if it does not say", *LEVEL_UNITS, optional=True),
+    *_naming("frequency", "level"),
 )
 _REFERENCE = Option("reference", "number", "of a reflection, if the file does not say", unit="ohm", positive=True)
 
 SOURCES = (
-    Method("load", "table", "A measured impedance across each pair of live conductors", (*_READING, _REFERENCE)),
+    Method(
+        "load",
+        "table",
+        "A measured impedance across each pair of live conductors",
+        (*_READING, _REFERENCE, *_naming("frequency")),
+    ),
     Method("noise", "file", "A source with the spectrum that an analyser of 50 Ω read", _SPECTRUM),
     Method("measurement", "file", "Data from an instrument or a table", _FILE),
     Method("measurement", "report", "What modems say of their links", _REPORT),

@@ -20,8 +20,7 @@ _OPEN_OHMS = 1e15
 
 
 def read_impedance(
-    path: Path,
-    span: Span,
+    file: DataFile,
     *,
     trace: str | None = None,
     format: str | None = None,
@@ -30,7 +29,6 @@ def read_impedance(
     reference: float | None = None,
 ) -> Expr:
     """The impedance of a `table` load. `reference` is the resistance for a reflection whose file states none."""
-    file = DataFile(path, span)
     recording = read_recording(file, Options(trace, format, frequency_unit, phase_file))
     if not recording.traces:  # a perfect match
         recording = replace(recording, traces=recording.blanks)

@@ -7,17 +7,18 @@ from pathlib import Path
 import numpy as np
 
 from plcdsl.core.arrays import Ints
-from plcdsl.core.errors import Span
 from plcdsl.measurements.datafile import DataFile
 from plcdsl.measurements.reader import pick, read_recording, with_phase
 from plcdsl.measurements.scattering import reflection, renormalise
 from plcdsl.measurements.traces import Options, Recording, Trace, choices, hertz
 from plcdsl.network.records import Element, Network, Quantity, Readings
 
+# Hz. The wavelength is then about a cable's width, so no wiring is a transmission line any more.
+HIGHEST_FREQUENCY = 10e9
+
 
 def read_readings(
-    path: Path,
-    span: Span,
+    file: DataFile,
     *,
     network: Network,
     transmitter: str | None,
@@ -32,7 +33,6 @@ def read_readings(
     reflections: bool = True,
 ) -> tuple[Readings, ...]:
     """The data of a `file(...)`. The ports are those after `of`, if any. A two-port may go without `reflections`."""
-    file = DataFile(path, span)
     recording = read_recording(file, Options(trace, format, frequency_unit, phase_file, phase))
     traces = _chosen(recording, trace, transmitter, receiver)
     if trace is None and [found.name for found in traces] == ["S21"] and not traces[0].transmitter:
@@ -48,6 +48,9 @@ def read_readings(
         quantity, found = _at_ports(recording, found, network)
         # A network has no solution at 0 Hz. The edges allow for the rounding of a frequency's unit.
         inside = (found.frequency > (start or 0) * (1 - 1e-12)) & (found.frequency <= (stop or np.inf) * (1 + 1e-12))
+        if (beyond := inside & (found.frequency > HIGHEST_FREQUENCY)).any():
+            hint = "check the unit of the frequencies, or give `stop`"
+            raise file.refuse(f"no wiring carries {hertz(found.frequency[beyond][0])}", found.lines[beyond][0], hint)
         if inside.any():
             readings.append(_readings(file, quantity, found.take(inside), network, phase))
     if not readings:

@@ -1,53 +1,65 @@
-"""A modem's report as signal-to-noise ratios on a netlist's links."""
+"""A modem's report as signal-to-noise ratios."""
 
-from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import product
 
 import numpy as np
 
-from plcdsl.core.arrays import Floats, Ints
-from plcdsl.core.spelling import did_you_mean, listed
+from plcdsl.core.arrays import Flags, Floats, Ints
 from plcdsl.library.band_plans import BandPlan
+from plcdsl.library.rate_curve import RateCurve
 from plcdsl.measurements.datafile import DataFile
 from plcdsl.measurements.reports import AT_LEAST, AT_MOST, ModemReport
-from plcdsl.measurements.traces import hertz
-from plcdsl.network.data.readings import port_named
-from plcdsl.network.records import Element, Network, Pair
+from plcdsl.network.data.report_carriers import frequencies_of, notched
+from plcdsl.network.data.report_links import Link
 
 COARSEST_DB = 3.0  # of the steps in which a modem gives an SNR
 FEWEST_PILED = 3  # readings at the end of a scale, to count as saturated
 MOST_SNR_DB = 150.0
+NEAR_THE_PEAK = 0.95  # of a plan's highest rate, from which a rate says only that the SNR is at least so high
+# An estimate of the span of an effective SNR's error, from smoothing the modem's steps and from taking few carriers.
+RATE_SPAN_DB = 3.0
 
-Ports = tuple[list[str], list[str]]  # those after `of`
+Spans = tuple[Floats, Ints, Floats]  # the middle of each reading's SNRs, whether it is a bound, and their width
+
+
+@dataclass(frozen=True)
+class Scale:
+    """How a report's numbers are meant."""
+
+    plan: BandPlan
+    gap_db: float
+    snr: str | None = None  # `db` or `index`
+    is_raw: bool = False  # whether rates count the code's bits too
 
 
 @dataclass(frozen=True, eq=False)
 class Ratios:
     """An entry for each row of a report, or for each carrier of one link."""
 
-    frequency: Floats  # NaN for a mean over the band
+    frequency: Floats  # NaN for a reading of the whole band
     snr_db: Floats  # the middle of what it was rounded from, or else a bound
     bounds: Ints
     rounding: Floats  # the variance of the error
 
 
 def ratios_by_link(
-    file: DataFile, report: ModemReport, plan: BandPlan, gap_db: float, network: Network, ports: Ports
-) -> dict[Pair, Ratios | None]:
+    file: DataFile, report: ModemReport, scale: Scale, rows: Mapping[Link, Ints]
+) -> dict[Link, Ratios | None]:
     """Slots and repeated readings are averaged. A link without any reading has None."""
-    frequency, rows = _frequencies(file, report, plan), _rows_by_link(file, report, network, ports)
-    present = ~np.isnan(report.values) & ~np.isinf(frequency)
+    frequency = frequencies_of(file, report, scale.plan)
+    present = ~np.isnan(report.values) & ~np.isinf(frequency) & ((report.quantity != "rate") | (report.values != 0))
     if not any(present[own].any() for own in rows.values()):
         raise file.refuse_use("has no reading for these ports", "check the names after `of`, and the file's rows")
-    middles, bounds, widths = (
-        _of_bits(file, report, plan, gap_db) if report.quantity == "bits" else _of_snr(file, report)
-    )
+    read = {"snr": _of_snr, "lqi": _of_lqi, "bits": _of_bits, "rate": _of_rates}[report.quantity]
+    middles, bounds, widths = read(file, report, scale, present)
     everything = Ratios(frequency, middles, bounds, widths**2 / 12)
-    return {
-        pair: _averaged(everything, own[present[own]]) if present[own].any() else None for pair, own in rows.items()
-    }
+    found: dict[Link, Ratios | None] = {}
+    for link, own in ((link, own[present[own]]) for link, own in rows.items()):
+        if (masked := notched(report, own, frequency, scale.plan)).any():
+            file.note("has notches beyond those of its plan, which are not fitted", "they read 0 between steep edges")
+        found[link] = _averaged(everything, own[~masked]) if len(own) else None
+    return found
 
 
 def _averaged(ratios: Ratios, rows: Ints) -> Ratios:
@@ -60,13 +72,18 @@ def _averaged(ratios: Ratios, rows: Ints) -> Ratios:
     return Ratios(frequency, middles - bounds * np.sqrt(3 * rounding), bounds, rounding)
 
 
-def _of_snr(file: DataFile, report: ModemReport) -> tuple[Floats, Ints, Floats]:
+def _of_snr(file: DataFile, report: ModemReport, scale: Scale, present: Flags) -> Spans:
     """The step is that which all readings share. Those that pile up at the highest or lowest value are bounds."""
     values, bounds = report.values, report.bounds.copy()
-    if (wrong := abs(values) > MOST_SNR_DB).any():
-        hint = "give it in dB, and leave the cell empty where there is no reading"
-        raise file.refuse(f"{values[np.argmax(wrong)]:g} is no SNR that a modem reports", report.lines[wrong][0], hint)
-    distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+    is_index = np.isin(values, np.arange(8)) | ~present
+    if scale.snr is None and scale.plan.quality == "index" and is_index.all() and not report.is_in_db:
+        raise file.refuse_use("may hold decibels, or PRIME's index from 0 to 7", "give `snr = index` or `snr = db`")
+    if scale.snr == "index":
+        _refuse_any(file, report, ~is_index, "is no index from 0 to 7", "if these are decibels, leave out `snr`")
+        return 3 * values - 1.5, _with_ends(report, 0, 7), np.full(len(values), 3.0)
+    hint = "give it in dB, and leave the cell empty where there is no reading"
+    _refuse_any(file, report, abs(values) > MOST_SNR_DB, "is no SNR that a modem reports", hint)
+    distinct, counts = np.unique(values[present], return_counts=True)
     step = min(np.gcd.reduce(np.rint(1000 * np.diff(distinct)).astype(np.int64)) / 1000 or 1.0, COARSEST_DB)
     for bound, end in ((AT_MOST, slice(None)), (AT_LEAST, slice(None, None, -1))):
         piled, *beside = counts[end][:2]
@@ -75,85 +92,49 @@ def _of_snr(file: DataFile, report: ModemReport) -> tuple[Floats, Ints, Floats]:
     return values, bounds, np.full(len(values), step)
 
 
-def _of_bits(file: DataFile, report: ModemReport, plan: BandPlan, gap_db: float) -> tuple[Floats, Ints, Floats]:
+def _of_lqi(file: DataFile, report: ModemReport, scale: Scale, present: Flags) -> Spans:
+    """G3 counts quarters of a decibel from −10 dB."""
+    if scale.plan.quality != "lqi":
+        raise file.refuse_use(f"holds G3's LQI, which {scale.plan.summary} does not report", "check `plan`")
+    _refuse_any(file, report, (report.values < 0) | (report.values > 255), "is no LQI", "that runs from 0 to 255")
+    return report.values / 4 - 10, _with_ends(report, 0, 255), np.full(len(present), 1 / 4)
+
+
+def _of_bits(file: DataFile, report: ModemReport, scale: Scale, present: Flags) -> Spans:
     """A constellation holds from its own threshold to the next one. A fraction is a mean over slots."""
-    bits, sizes = report.values, np.array([0, *plan.loading.constellations])
+    plan, bits, sizes = scale.plan, report.values, np.array([0, *scale.plan.loading.constellations])
     if (wrong := (bits < 0) | (bits > sizes[-1]) | ((bits % 1 == 0) & ~np.isin(bits, sizes))).any():
         message = f"no carrier of {plan.summary} bears {bits[np.argmax(wrong)]:g} bits"
         raise file.refuse(message, report.lines[wrong][0], f"it has {', '.join(map(str, sizes))}; check `plan`")
-    edges = np.pad(plan.thresholds_db(gap_db), 1, "reflect", reflect_type="odd")
+    edges = np.pad(plan.thresholds_db(scale.gap_db), 1, "reflect", reflect_type="odd")
     middles, widths = (np.interp(bits, sizes, own) for own in (edges[:-1] + np.diff(edges) / 2, np.diff(edges)))
-    return middles, np.select([bits == 0, bits == sizes[-1]], [AT_MOST, AT_LEAST], report.bounds), widths
+    return middles, _with_ends(report, 0, sizes[-1]), widths
 
 
-def _frequencies(file: DataFile, report: ModemReport, plan: BandPlan) -> Floats:
-    """Infinite for the empty lines with which a tone map is padded."""
-    carriers, present = plan.carriers, ~np.isnan(report.values)
-    if report.frequency is not None:
-        outside = present & (abs(report.frequency - np.clip(report.frequency, *carriers[[0, -1]])) > 1.5 * plan.spacing)
-        if outside.any():
-            message = f"{hertz(report.frequency[outside][0])} lies outside the band of {plan.summary}"
-            hint = f"that is {hertz(carriers[0])} to {hertz(carriers[-1])}; check `plan` and the column's unit"
-            raise file.refuse(message, report.lines[outside][0], hint)
-        return report.frequency
-    if report.carrier is None:
-        return np.full(len(present), np.nan)
-    if not report.is_tone_map:
-        return _numbered(file, np.where(present, report.carrier, report.carrier[np.argmax(present)]), plan)
-    if report.carrier.max() + 1 < len(carriers) or report.values[report.carrier >= len(carriers)].any():
-        message = f"has {report.carrier.max() + 1:,} carriers, but {plan.summary} has {len(carriers):,}"
-        raise file.refuse_use(message, "check `plan`; for another mask, give a table of `frequency_hz` and `bits`")
-    return np.asarray(np.append(carriers, np.inf)[np.minimum(report.carrier, len(carriers))])
+def _of_rates(file: DataFile, report: ModemReport, scale: Scale, present: Flags) -> Spans:
+    """As effective SNRs. A rate that a robust mode reaches says only that the tone map has no more."""
+    plan = scale.plan
+    if plan.tone_map is None or plan.tone_map.uniform:
+        raise file.refuse_use(f"holds rates, which in {plan.summary} only name a mode", "give the modems' SNR or LQI")
+    curve, rates = RateCurve.of(plan, scale.gap_db), report.values * (plan.tone_map.code_rate if scale.is_raw else 1)
+    if (wrong := (rates < 0) | (rates > curve.peak / NEAR_THE_PEAK)).any():
+        message = f"one stream of {plan.summary} has no rate of {report.values[wrong][0] / 1e6:g} Mbit/s"
+        hint = "check `plan`" if scale.is_raw else "check `plan`; for rates before the code, give `rates = raw`"
+        raise file.refuse(message, report.lines[wrong][0], hint)
+    low, high = float(plan.rate(np.array(plan.modes[-1].information))), NEAR_THE_PEAK * curve.peak
+    bounds = np.select([rates <= low / NEAR_THE_PEAK, rates >= high], [AT_MOST, AT_LEAST], report.bounds)
+    return (
+        curve.snr_db(np.clip(rates, low, high)) + bounds * RATE_SPAN_DB / 2,
+        bounds,
+        np.full(len(rates), RATE_SPAN_DB),
+    )
 
 
-def _numbered(file: DataFile, numbers: Ints, plan: BandPlan) -> Floats:
-    """Carriers count from 0 or 1 among those of the plan, or as the standard does, from 0 Hz."""
-    count, own = len(plan.carriers), np.rint(plan.carriers / plan.spacing)
-    first = 1 if numbers.max() == count else 0
-    is_counted, is_standard = first <= numbers.min() and numbers.max() <= count, np.isin(numbers, own).all()
-    if is_counted == is_standard:
-        cause = "may count its carriers in two ways" if is_counted else f"has other carriers than {plan.summary}"
-        hint = f"they run from 0 to {count - 1}, or from {own[0]:.0f} to {own[-1]:.0f}; or give `frequency_hz` instead"
-        raise file.refuse_use(cause, hint)
-    return np.asarray(plan.carriers[numbers - first] if is_counted else numbers * plan.spacing, float)
+def _with_ends(report: ModemReport, lowest: float, highest: float) -> Ints:
+    """The ends of a scale are bounds."""
+    return np.select([report.values == lowest, report.values == highest], [AT_MOST, AT_LEAST], report.bounds)
 
 
-def _rows_by_link(file: DataFile, report: ModemReport, network: Network, ports: Ports) -> dict[Pair, Ints]:
-    """With `of`, its links and no others. A `meter` is a receiver, unless `of` has several send to one."""
-    names = dict(report.names)
-    if "meter" in names:
-        is_uplink = "receiver" in names or (len(ports[0]) > 1 and len(ports[1]) == 1)
-        names.setdefault("transmitter" if is_uplink else "receiver", names.pop("meter"))
-    known = network.transmitters, network.receivers
-    ends = (_ends(file, report, names, *each) for each in zip(("transmitter", "receiver"), known, ports, strict=True))
-    rows: dict[Pair, list[int]] = defaultdict(list)
-    if min(map(len, ports)) == 1:  # a meter that is named there but has no row was silent
-        rows |= {pair: [] for pair in product(*ports) if pair[0] != pair[1]}
-    for row, (source, sink) in enumerate(zip(*ends, strict=True)):
-        if source == sink:
-            raise file.refuse(f"`{source}` forms no link with itself", report.lines[row], "delete the row")
-        if all(not given or path in given for path, given in zip((source, sink), ports, strict=True)):
-            rows[source, sink].append(row)
-    return {pair: np.array(own, np.int64) for pair, own in rows.items()}
-
-
-def _ends(
-    file: DataFile,
-    report: ModemReport,
-    names: Mapping[str, list[str]],
-    role: str,
-    known: Mapping[str, Element],
-    given: list[str],
-) -> list[str]:
-    """Each row's transmitter, or each row's receiver."""
-    if role not in names:
-        if len(candidates := given or list(known)) != 1:
-            hint = f"name one after `of`, or add a column `{role}`"
-            raise file.refuse_use(f"does not say which {role} it belongs to", hint)
-        return candidates * len(report.lines)
-    paths = {name: port_named(name, known) for name in names[role]}
-    for name in (name for name, path in paths.items() if path is None):
-        message = f"the netlist has no {role} `{name[:40]}`" if name else f"this row names no {role}"
-        hint = did_you_mean(name, known) or f"name one such as {listed(known)}"
-        raise file.refuse(message, report.lines[names[role].index(name)], hint, name)
-    return [paths[name] or "" for name in names[role]]
+def _refuse_any(file: DataFile, report: ModemReport, wrong: Flags, cause: str, hint: str) -> None:
+    if wrong.any():
+        raise file.refuse(f"{report.values[wrong][0]:g} {cause}", report.lines[wrong][0], hint)

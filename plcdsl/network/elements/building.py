@@ -11,8 +11,8 @@ from plcdsl.library.equivalent import Equivalent
 from plcdsl.library.loads import load_equivalent
 from plcdsl.library.models import MODELS
 from plcdsl.library.noise_sources import noise_source
+from plcdsl.library.ports import ID, PORTS
 from plcdsl.library.signature import Kind, Model, Parameter, Rule, Site, Switch, pairs_among
-from plcdsl.measurements.datafile import DataFile
 from plcdsl.measurements.spectrum import read_spectrum
 from plcdsl.network.data.curves import read_impedance
 from plcdsl.network.elements.assumptions import Assumed, Cases, paired
@@ -34,6 +34,8 @@ from plcdsl.network.values.options import Options
 from plcdsl.network.values.quantities import Quantity
 from plcdsl.network.values.ranges import Slot, holds
 from plcdsl.syntax import tree
+
+_PORT_KINDS = {model.kind for model in PORTS}
 
 
 @dataclass
@@ -106,6 +108,7 @@ class Elements:
             self._index(own) if own else None,
             choices,
             cases,
+            id=(report.attempt(_id, recipes[0][1]) or "") if recipes else "",
         )
 
     def _label(self, declared: Declaration, assumed: Assumed, recipe: Recipe) -> Label:
@@ -216,7 +219,7 @@ class Elements:
             return self.values.report.each(item, range(len(items.values)))
 
         names = [parameter.name for parameter in model.parameters]
-        for name in recipe.arguments.keys() - names:
+        for name in recipe.arguments.keys() - names - ({ID.name} if model.kind in _PORT_KINDS else set()):
             hint = did_you_mean(name, names) or f"it takes {listed(names, 'and')}"
             message = f"in {a(model.kind)}, `{model.name}` has no argument `{name}`"
             self.values.report.error(message, recipe.arguments[name].value, hint)
@@ -242,9 +245,9 @@ class Elements:
 
     def _table(self, recipe: Recipe, label: Label) -> Expr:
         chosen = Options(self.values, self.files).read(TABLE, recipe.word, recipe.arguments, label, whole=recipe.whole)
-        key = tuple(chosen.options.items())
+        key, given = tuple(chosen.options.items()), dict(chosen.options)
         if key not in self.tables:
-            self.tables[key] = read_impedance(span=chosen.places["path"].span, **chosen.options)
+            self.tables[key] = read_impedance(chosen.file(given, self.values.report.notes), **given)
         return self.tables[key]
 
     def _spectrum(self, recipe: Recipe, label: Label) -> Expr:
@@ -253,7 +256,7 @@ class Elements:
         )
         key, given = tuple(chosen.options.items()), dict(chosen.options)
         if key not in self.tables:
-            self.tables[key] = table(read_spectrum(DataFile(given.pop("path"), chosen.places["path"].span), **given))
+            self.tables[key] = table(read_spectrum(chosen.file(given, self.values.report.notes), **given))
         return self.tables[key]
 
 
@@ -268,6 +271,18 @@ def kinds_of(recipe: Recipe) -> list[Kind]:
     if model in FROM_FILES:
         return [cast(Kind, FROM_FILES[model].statement)]
     return [kind for kind, name in MODELS if name == model] or ["load"]
+
+
+def _id(recipe: Recipe) -> str:
+    """Text, or a serial number as it is written."""
+    if isinstance(recipe.model, Symbol) or ID.name not in recipe.arguments:
+        return ""
+    value = recipe.arguments[ID.name].unwrapped().value
+    if isinstance(value.bare, tree.String):
+        return value.bare.text
+    if isinstance(value.bare, tree.Number):
+        return value.bare.written
+    raise refuse("`id` takes text", value.span, "put it in double quotes")
 
 
 def _shape(placement: Placement) -> tuple[Site, bool]:

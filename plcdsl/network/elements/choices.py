@@ -23,8 +23,11 @@ _SORTS: dict[str, Sort] = {**dict.fromkeys(NODES, "node"), "type": "type", "mode
 
 
 class Choices:
-    def __init__(self, recipes: Recipes, conductors: Mapping[str, tree.Word], nominals: Nominals) -> None:
-        """Without conductors, only other names are checked."""
+    def __init__(
+        self, recipes: Recipes, conductors: Mapping[str, tree.Word], nominals: Nominals, settled: Mapping[str, str]
+    ) -> None:
+        """Without conductors, only other names are checked. A choice that is `settled` has that option alone."""
+        self._settled = settled
         self._recipes, self._conductors, self._nominals = recipes, conductors, nominals
         self.texts: dict[Choice, tuple[tree.Node, ...]] = {}  # the options of each, as they are written
         self._known: dict[Sort, dict[Symbol, Cases[str] | None]] = {"node": {}, "conductor": {}}
@@ -141,7 +144,8 @@ class Choices:
             options[name] = self._cases(sort, option.parts, symbol.scope)
             if (count := count + len(options[name])) > limits.OPTIONS:
                 raise refuse(f"this has more than {limits.OPTIONS} options", option.span, "leave some out")
-        choice = self._choice(symbol.label, list(options), _options(symbol), sort)
+        names = [self._settled[symbol.label.name]] if symbol.label.name in self._settled else list(options)
+        choice = self._choice(symbol.label, names, _options(symbol), sort)
         return [
             ({choice: index, **assumed}, value)
             for index, name in enumerate(choice.types)

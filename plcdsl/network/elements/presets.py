@@ -9,6 +9,7 @@ from plcdsl.core.priors import Prior
 from plcdsl.library.methods.records import Option
 from plcdsl.library.methods.table import METHODS
 from plcdsl.library.models import MODELS
+from plcdsl.library.ports import ID, PORTS
 from plcdsl.library.signature import Parameter, Switch
 from plcdsl.network.names.arguments import match
 from plcdsl.network.names.error_report import Report
@@ -35,6 +36,8 @@ def _coded() -> dict[str, dict[str, Parameter | Option]]:
     }
     for model in MODELS.values():
         coded[model.name] = {parameter.name: parameter for parameter in model.parameters} | coded.get(model.name, {})
+    for model in PORTS:
+        coded[model.name] |= {ID.name: ID}
     return coded | {name: {} for name in SPECIAL}
 
 

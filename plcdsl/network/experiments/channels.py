@@ -9,7 +9,7 @@ from plcdsl.core import limits
 from plcdsl.core.errors import PlcError, refuse
 from plcdsl.network.elements.scenarios import Variant
 from plcdsl.network.names.scopes import Scope
-from plcdsl.network.records import Element, Network, Pair
+from plcdsl.network.records import Element, Network, Pair, Step
 from plcdsl.network.values.settings import Settings
 from plcdsl.syntax import tree
 
@@ -80,6 +80,13 @@ class Channels:
             else:
                 self._defaults[scenario] = tuple(p for p in self._stated if p[0] in transmitters and p[1] in receivers)
         return self._defaults[scenario]
+
+    def of_netlist(self, steps: Sequence[Step]) -> tuple[Pair, ...]:
+        """The default pairs. If those are too many, and every step has named its own, then theirs."""
+        network = self.network(None)
+        if steps and self._stated is None and len(network.transmitters) * len(network.receivers) > limits.CHANNELS:
+            return tuple(dict.fromkeys(pair for step in steps if step.scenario is None for pair in step.pairs))
+        return self.pairs(None, None)
 
     def _cut_off(self, pair: Pair, scenario: str | None) -> bool:
         """Whether a scenario leaves no path to an outlet, whose ports it has no way to remove."""

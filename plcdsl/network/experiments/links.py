@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from plcdsl.core import limits
 from plcdsl.core.arrays import Floats
 from plcdsl.core.errors import refuse
-from plcdsl.library.band_plans import BAND_PLANS, INDOOR_START, even_carriers, indoor_best, indoor_worst
+from plcdsl.library.band_plans import BAND_PLANS, INDOOR_START, band_plan, even_carriers, indoor_best, indoor_worst
 from plcdsl.library.receiver_noise import ReceiverNoise
 from plcdsl.network.names.arguments import lacking
 from plcdsl.network.records import Network, Pair
@@ -15,7 +15,7 @@ from plcdsl.syntax import tree
 
 def carriers_of(chosen: Chosen) -> Floats:
     if chosen.method in BAND_PLANS:
-        return BAND_PLANS[chosen.method].carriers
+        return band_plan(chosen.method, chosen.options).carriers
     start, stop, spacing = (chosen.options[name] for name in ("start", "stop", "spacing"))
     if (stop - start) / spacing >= limits.SWEEP_POINTS:
         message = f"this makes more than {limits.SWEEP_POINTS:,} carriers"

@@ -9,7 +9,6 @@ from plcdsl.core.priors import Prior
 from plcdsl.core.units import si
 from plcdsl.library.methods.settings import FLOOR_PRIOR, NOISE_PRIOR, NU_PRIOR, REPORT_PRIOR
 from plcdsl.measurements import traces
-from plcdsl.measurements.datafile import DataFile
 from plcdsl.measurements.reader import read_recording
 from plcdsl.network.data.readings import read_readings
 from plcdsl.network.experiments.channels import Channels
@@ -23,7 +22,7 @@ from plcdsl.network.values.options import Chosen, Options
 from plcdsl.network.values.settings import Settings
 from plcdsl.syntax import tree
 
-_READING = ("path", "trace", "start", "stop", "phase", "format", "frequency_unit", "phase_file")
+_READING = ("path", "trace", "start", "stop", "phase", "format", "frequency_unit", "phase_file", "columns", "ignore")
 
 
 @dataclass(frozen=True)
@@ -99,9 +98,14 @@ class Sources:
             hint = "name one pair, or leave out `of` for a table that names its channels"
             raise refuse("a file is the measurement of one channel", statement.ports.span, hint)
         transmitter, receiver = (names[0] if names else None for names in ports)
-        span = chosen.places["path"].span
         given["reflections"] = not has_own_fixture(chosen)
-        data = read_readings(span=span, network=network, transmitter=transmitter, receiver=receiver, **given)
+        data = read_readings(
+            chosen.file(given, self.values.report.notes),
+            network=network,
+            transmitter=transmitter,
+            receiver=receiver,
+            **given,
+        )
         for readings in data:
             self.channels.check([(readings.transmitter, readings.receiver)], scenario, 0, statement.name)
         self.channels.check_band(scenario, *band_of(data))
@@ -144,4 +148,4 @@ class Sources:
 def _check_alone(chosen: Chosen) -> None:
     """The errors of a file whose ports have errors of their own."""
     hints = {field.name: chosen.options[field.name] for field in fields(traces.Options) if field.name in chosen.options}
-    read_recording(DataFile(chosen.options["path"], chosen.places["path"].span), traces.Options(**hints))
+    read_recording(chosen.file(dict(chosen.options), []), traces.Options(**hints))

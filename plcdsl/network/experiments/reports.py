@@ -1,26 +1,31 @@
 """`report(...)`: what modems say of their links, with the unknown noise at their receivers."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import product
 
 import numpy as np
 
-from plcdsl.core.arrays import Floats, evenly
-from plcdsl.core.errors import Diagnostic, refuse
+from plcdsl.core.arrays import Floats, Ints, evenly
+from plcdsl.core.errors import refuse
 from plcdsl.core.expressions import Expr, constant
 from plcdsl.core.priors import Gaussian
+from plcdsl.core.space import Space
 from plcdsl.core.spelling import listed
 from plcdsl.core.units import si
-from plcdsl.library.band_plans import BAND_PLANS, BandPlan
+from plcdsl.library.band_plans import BandPlan, band_plan
+from plcdsl.library.conductors import phases_among
+from plcdsl.library.rate_curve import RateCurve
 from plcdsl.library.receiver_noise import OWN_DB, RIPPLE_DB, TERMS, USUAL_PSD, ReceiverNoise, shared_priors
 from plcdsl.measurements.datafile import DataFile
-from plcdsl.measurements.report_tables import read_report_table
-from plcdsl.measurements.reports import AT_MOST
-from plcdsl.measurements.tone_maps import read_tone_map
-from plcdsl.network.data.reported import Ports, Ratios, ratios_by_link
+from plcdsl.measurements.report_reader import read_report
+from plcdsl.measurements.reports import AT_MOST, ModemReport
+from plcdsl.network.data.report_links import Link, Ports, rows_by_link
+from plcdsl.network.data.report_phases import Differential, settled_choices
+from plcdsl.network.data.reported import Ratios, Scale, ratios_by_link
 from plcdsl.network.experiments.links import check_indoor_noise
 from plcdsl.network.names.labels import Label
-from plcdsl.network.records import Levels, Network, Pair, Readings
+from plcdsl.network.records import Levels, Network, Readings
 from plcdsl.network.values.evaluation import Values
 from plcdsl.network.values.options import Chosen
 
@@ -34,36 +39,56 @@ class Reports:
 
     values: Values
     learnt: dict[tuple[str, bool], ReceiverNoise] = field(default_factory=dict)
-    notes: list[Diagnostic] = field(default_factory=list)
+    differentials: list[tuple[DataFile, list[Differential]]] = field(default_factory=list)
 
     def read(self, chosen: Chosen, network: Network, ports: Ports) -> tuple[Readings, ...]:
-        given = chosen.options
-        plan, file = BAND_PLANS[given["plan"]], DataFile(given["path"], chosen.places["path"].span)
+        given = dict(chosen.options)
+        (name, plan), file = _plan(given["plan"]), chosen.file(given, self.values.report.notes)
         check_indoor_noise(chosen, plan.carriers)
         psd, gap_db = given.get("psd", plan.psd), given.get("gap", plan.gap_db)
         if psd is None and ("noise" in given or network.sources):
             message = f"{plan.summary} has no one `psd`, which a stated noise or a source of noise needs"
             raise refuse(message, chosen.places["plan"].span, "add the modems' `psd = ...`")
-        report = read_tone_map(file, given.get("format")) or read_report_table(file, given.get("frequency_unit"))
-        links = ratios_by_link(file, report, plan, gap_db, network, ports)
-        for port in (port for a, b in links for port in (network.transmitters[a], network.receivers[b])):
-            if port.models[0].resistance is None:
-                raise file.refuse_use("is of one line, which only a `resistor` has", f"make `{port.path}` one")
-        if silent := [" -> ".join(pair) for pair, ratios in links.items() if ratios is None]:
-            message = f"{file.path.name} has no reading of {listed(silent)}, which therefore counts as out of reach"
-            self.notes.append(Diagnostic(message, file.span, "leave out a modem that was off or not asked", "note"))
+        report = read_report(file, given.get("format"), given.get("frequency_unit"))
+        rows = rows_by_link(file, report, network, ports)
+        links = ratios_by_link(file, report, Scale(plan, gap_db, given.get("snr"), given["rates"] == "raw"), rows)
+        if silent := [" -> ".join(link[:2]) for link, ratios in links.items() if ratios is None]:
+            message = f"has no reading of {listed(silent)}, which therefore counts as out of reach"
+            file.note(message, "leave out a modem that was off or not asked")
+        if report.phase_diff is not None:
+            self.differentials.append((file, _differentials(file, report, report.phase_diff, rows, network)))
+        curve = RateCurve.of(plan, gap_db) if report.quantity == "rate" else None
 
-        def readings(pair: Pair, ratios: Ratios) -> Readings:
-            noise = given.get("noise") or self._noise(given["plan"], psd is None, pair[1])
-            levels = Levels(psd or constant(USUAL_PSD), noise, 0.0 if "noise" in given else RIPPLE_DB)
-            return _readings(pair, ratios, levels, plan.carriers)
+        def readings(link: Link, ratios: Ratios) -> Readings:
+            noise = given.get("noise") or self._noise(name, plan.carriers, psd is None, link.receiver)
+            lines = _lines(file, link, network, plan)
+            levels = Levels(psd or constant(USUAL_PSD), noise, 0.0 if "noise" in given else RIPPLE_DB, lines=lines)
+            return _readings(link, ratios, levels, plan.carriers, curve)
 
-        return tuple(readings(pair, ratios or _silence(plan, gap_db)) for pair, ratios in links.items())
+        return tuple(readings(link, ratios or _silence(plan, gap_db)) for link, ratios in links.items())
 
-    def _noise(self, plan: str, is_relative: bool, receiver: str) -> Expr:
+    def phases(self, conductors: Iterable[str], space: Space) -> Mapping[str, str]:
+        """The options that the phase differentials of all reports settle."""
+        if not self.differentials:
+            return {}
+        file, phases = self.differentials[0][0], phases_among(conductors)
+        if len(phases) != 3:
+            file.note("has `phase_diff`, which is not read without three phases", "declare them in `conductors`")
+            return {}
+        everything = [differential for _, own in self.differentials for differential in own]
+        settled, misses, has_rotation = settled_choices(everything, phases, space)
+        if misses:
+            message = f"has a `phase_diff` that the netlist or other rows contradict, on {misses:,} of the links"
+            file.note(message, "check the phases that the netlist states")
+        if settled and not has_rotation:
+            message = f"is taken to count `phase_diff` from {phases[0]} towards {phases[1]}, as no phase shows it"
+            file.note(message, "state the phase of one meter that is not on the concentrator's")
+        return settled
+
+    def _noise(self, plan: str, carriers: Floats, is_relative: bool, receiver: str) -> Expr:
         label = Label(f"{plan}_{'relative_' if is_relative else ''}noise", (-2,))
         if (plan, is_relative) not in self.learnt:
-            band = float(BAND_PLANS[plan].carriers[0]), float(BAND_PLANS[plan].carriers[-1])
+            band = float(carriers[0]), float(carriers[-1])
             shared = self._unknowns(label, shared_priors(band), "dBm/Hz")
             self.learnt[plan, is_relative] = ReceiverNoise(band, shared, {}, is_relative)
         noise = self.learnt[plan, is_relative]
@@ -90,10 +115,43 @@ def _silence(plan: BandPlan, gap_db: float) -> Ratios:
     return Ratios(frequency, *(np.full(len(frequency), figure) for figure in (least, AT_MOST, 1.0)))
 
 
-def _readings(pair: Pair, ratios: Ratios, levels: Levels, carriers: Floats) -> Readings:
-    frequency, first = ratios.frequency, np.zeros(len(ratios.frequency), np.int64)
+def _plan(given: Chosen | str) -> tuple[str, BandPlan]:
+    """With the name that its noise goes by."""
+    name, options = (given.method, given.options) if isinstance(given, Chosen) else (given, {})
+    plan = band_plan(name, options)
+    return name if plan is band_plan(name, {}) else "_".join([name, *map(str, options.values())]), plan
+
+
+def _lines(file: DataFile, link: Link, network: Network, plan: BandPlan) -> tuple[tuple[int, int], ...]:
+    """Each pair of an input and an output that the reading may be of."""
+    ends = network.transmitters[link.transmitter], network.receivers[link.receiver]
+    for port in (port for port in ends if port.models[0].resistance is None):
+        if not port.unplugged or plan.streams > 1:
+            hint = f"make `{port.path}` a `resistor`" + ", or a `delta` modem" * (plan.streams == 1)
+            raise file.refuse_use(f"is of one line, but `{port.path}` combines several", hint)
+    counts = [len(port.models[0].signals) for port in ends]
+    inputs, outputs = (range(count) if link.line is None or count == 1 else [link.line] for count in counts)
+    return tuple(product(inputs, outputs))
+
+
+def _differentials(
+    file: DataFile, report: ModemReport, steps: Floats, rows: Mapping[Link, Ints], network: Network
+) -> list[Differential]:
+    if (wrong := ~np.isnan(steps) & ~np.isin(steps, np.arange(6))).any():
+        hint = "it counts steps of 60°, from 0 to 5; leave the cell empty where there is none"
+        raise file.refuse(f"{steps[wrong][0]:g} is no `phase_diff`", report.lines[wrong][0], hint)
+    return [
+        (network.transmitters[link.transmitter], network.receivers[link.receiver], int(step))
+        for link, own in rows.items()
+        for step in np.unique(steps[own][~np.isnan(steps[own])])
+    ]
+
+
+def _readings(link: Link, ratios: Ratios, levels: Levels, carriers: Floats, curve: RateCurve | None) -> Readings:
+    frequency = ratios.frequency
+    inputs, outputs = (np.full(len(frequency), line) for line in levels.lines[0])
     if np.isnan(frequency[0]):
         frequency = carriers[[len(carriers) // 2]]
-        levels = replace(levels, band=tuple(carriers[evenly(len(carriers), BAND_POINTS)].tolist()))
-    read = Readings("SNR", pair[0], pair[1], frequency, first, first, None, ratios.snr_db, None)
+        levels = replace(levels, band=tuple(carriers[evenly(len(carriers), BAND_POINTS)].tolist()), curve=curve)
+    read = Readings("SNR", link.transmitter, link.receiver, frequency, outputs, inputs, None, ratios.snr_db, None)
     return replace(read, levels=levels, bounds=ratios.bounds, rounding=ratios.rounding)

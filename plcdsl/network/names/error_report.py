@@ -35,6 +35,7 @@ class Report:
         self.intact = True  # false once text or wiring is missing, after which an absence proves nothing
         self.doubted: set[str] | None = set()  # the names that unread text may declare; None for all
         self.cut: set[int] = set()  # the ids of the statements that close a cycle of templates
+        self.notes: list[Diagnostic] = []  # on the data files
         self._sought: set[int] = set()
         self._diagnostics: dict[tuple[Span | None, str], Diagnostic] = {}
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 
 from plcdsl.core.errors import refuse
+from plcdsl.core.spelling import listed
 from plcdsl.measurements.numbers import decimal_mark, read_number
 from plcdsl.network.schedules.headings import PLUS_MINUS, unit_of
 from plcdsl.network.schedules.table import Row
@@ -33,12 +34,12 @@ class Lengths:
         if role == "length" and PLUS_MINUS.search(cell.text):
             raise refuse("this length has a tolerance in it", cell.span, "move that to a column `tolerance`")
         # Between commas, a point can only be decimal.
-        mark = self._mark or ("." if row.delimiter == "," and "," not in digits else None)
+        mark = self._mark or ("." if row.header.delimiter == "," and "," not in digits else None)
         if mark is None and re.search("[.,]", digits):
             hint = "add a zero at its end if it has decimals, or else leave out the mark"
             raise refuse(f"`{digits}` may have decimals or thousands", cell.span, hint)
         number = read_number(digits, mark or ".")
-        unit = unit_of(written_unit) if written_unit else row.units[role]
+        unit = unit_of(written_unit) if written_unit else _unit(row, role)
         if not math.isfinite(number) or unit is None:
             example = "`12.5 m`" if role == "length" else "`0.5 m` or `10 %`"
             raise refuse(f"`{cell.text[:40]}` is not a {role}", cell.span, f"write one such as {example}")
@@ -46,6 +47,19 @@ class Lengths:
             example = "`length (m)`" if role == "length" else "`tolerance (m)` or `tolerance (%)`"
             raise refuse(f"this {role} has no unit", cell.span, f"put one in the cell, or in the heading: {example}")
         return tree.Number(cell.source, cell.start, cell.end, repr(number), unit)
+
+
+def _unit(row: Row, role: str) -> str:
+    """That of a cell without its own. A tolerance may be in per cent, so only its heading counts."""
+    stated = {row.header.units[role], row.unit if role == "length" else ""} - {""}
+    if role == "length" and (cell := row.cells.get("unit")):
+        if (unit := unit_of(cell.text)) is None:
+            raise refuse(f"`{cell.text[:40]}` is no unit of length", cell.span, f"write `m`, {row.way_out('unit')}")
+        stated.add(unit)
+    if len(stated) > 1:
+        message = f"this length is said to be in {listed(sorted(stated), 'and')}"
+        raise refuse(message, row.cells[role].span, "keep one unit: the heading's, the row's or that of `columns`")
+    return "".join(stated)
 
 
 def _split(cell: tree.Word) -> tuple[str, str]:

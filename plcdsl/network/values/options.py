@@ -4,14 +4,17 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from plcdsl.core.errors import PlcError, refuse
+from plcdsl.core.errors import Diagnostic, PlcError, refuse
 from plcdsl.core.expressions import columns
 from plcdsl.core.priors import Gaussian, Piecewise
 from plcdsl.core.spelling import did_you_mean, listed
 from plcdsl.core.units import si
 from plcdsl.library.methods.records import Method, Option
 from plcdsl.library.methods.table import METHODS
+from plcdsl.measurements.datafile import DataFile
+from plcdsl.measurements.naming import Naming
 from plcdsl.network.names.arguments import lacking, match, plain
+from plcdsl.network.names.columns import read_columns, read_texts
 from plcdsl.network.names.includes import Files
 from plcdsl.network.names.labels import Label
 from plcdsl.network.names.scopes import VALUES, Given, Scope
@@ -28,6 +31,10 @@ class Chosen:
     options: dict[str, Any]
     places: Mapping[str, tree.Value]  # of those that are written
 
+    def file(self, options: dict[str, Any], notes: list[Diagnostic]) -> DataFile:
+        """Takes the path, `columns` and `ignore` out of a copy of its options."""
+        return DataFile(options.pop("path"), self.places["path"].span, Naming.taken_from(options), notes)
+
 
 class Options:
     def __init__(self, values: Values, files: Files) -> None:
@@ -38,6 +45,9 @@ class Options:
         if (method := methods.get(call.name.text)) is None:
             hint = did_you_mean(call.name.text, methods) or f"choose {listed(methods)}"
             raise refuse(f"`{statement}` has no `{call.name.text}`", call.name.span, hint)
+        return self._called(method, call, scope, label)
+
+    def _called(self, method: Method, call: tree.Call, scope: Scope, label: Label) -> Chosen:
         declared = {option.name: option for option in method.options}
         self._report.refer(call.name, None, lambda: f"{method.name}({', '.join(declared)})\n{method.summary}")
         arguments, whole = match(self._report, call, declared)
@@ -70,6 +80,10 @@ class Options:
             return option.default
         given = given.unwrapped()
         node = given.value.bare
+        if option.form in ("columns", "texts"):
+            return read_columns(given, option.roles) if option.roles else read_texts(given)
+        if isinstance(node, tree.Call) and node.name.text in option.calls:
+            return self._called(option.calls[node.name.text], node, given.scope, label)
         if isinstance(node, tree.Path | tree.String) and not _hides_words(option, given):
             for word, meaning in option.words.items():
                 if word.casefold() == node.text.casefold():

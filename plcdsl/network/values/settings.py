@@ -9,6 +9,7 @@ from plcdsl.core import limits
 from plcdsl.core.arrays import Floats
 from plcdsl.core.errors import PlcError, refuse
 from plcdsl.core.expressions import constant
+from plcdsl.library.conductors import is_earth
 from plcdsl.network.names.error_report import Report, repeated
 from plcdsl.network.names.labels import Label
 from plcdsl.network.names.scopes import Scope
@@ -110,4 +111,8 @@ def read_conductors(report: Report, statement: tree.Names) -> dict[str, tree.Wor
         raise refuse(message, statement.span, "name each one, with the reference last")
     if len(conductors) < len(statement.names):
         raise PlcError()
+    *others, last = statement.names
+    for word in (word for word in others if is_earth(word.text) and not is_earth(last.text)):
+        hint = "move it to the end, or rename it if it is no earth"
+        report.error(f"`{word.text}` is an earth's name, but the last conductor is the reference", word, hint)
     return conductors
