@@ -15,7 +15,7 @@ from plcdsl.core.arrays import Floats
 from plcdsl.library.band_plans import BandPlan
 
 STEP_DB = 1.5  # the logistic's scale: half of the 3 dB between neighbouring constellations, which leaves no plateaus
-_LEVELS_DB = np.linspace(-300, 300, 12_001)  # the SNRs that the curve is tabulated at
+_LEVELS_DB = np.linspace(-300, 300, 1201)  # the SNRs that the curve is tabulated at
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,12 @@ class RateCurve:
         return np.asarray(np.subtract.outer(np.clip(snr_db, *_LEVELS_DB[[0, -1]]), self.thresholds_db) / STEP_DB)
 
     def _level(self, reached: Floats, missed: Floats) -> Floats:
-        return np.asarray(np.interp(np.log(reached / missed), self._log_odds, _LEVELS_DB))
+        """The log-odds are nearly linear in the SNR, so one step of Newton's method refines the table."""
+        wanted = np.log(reached / missed)
+        level = np.asarray(np.interp(wanted, self._log_odds, _LEVELS_DB))
+        reached, missed = self._parts(level)
+        slope = self._slope(level) / STEP_DB * (1 / reached + 1 / missed)
+        return np.asarray(level + (wanted - np.log(reached / missed)) / slope)
 
     @cached_property
     def _log_odds(self) -> Floats:

@@ -18,7 +18,6 @@ from plcdsl.measurements.rows import DELIMITERS, split_row, trimmed
 from plcdsl.measurements.unread import note_unread, refuse_column, refuse_sheet, resembled_role, title_of
 
 _TITLE_ROWS = 200  # a header lies within so many rows of a sheet's top
-_COMMENT = re.compile(r'\s*"?(#(?!\d|[A-Z/]+[!?0]|N/A)|!)')  # `#12` is a name, and `#REF!` a fault
 _BLANK = re.compile(r"[-–—:]*|n/a", re.IGNORECASE)
 _TOTAL = re.compile(r"((grand |sub-? ?)?totals?|sum|mean|average|median|Σ)(?![\w.-])", re.IGNORECASE)
 _INVISIBLE = str.maketrans("", "", "\ufeff\u200b")
@@ -40,6 +39,7 @@ class Layout:
     lacking: Callable[[Collection[str]], list[str]]  # what a header with these roles still needs
     labels: tuple[str, ...]  # the roles that say what a row is about
     figures: tuple[str, ...]  # those that hold its numbers
+    comment: re.Pattern[str]  # the start of a row that does not count
     spaced: bool = False  # whether spaces may separate its cells
 
 
@@ -207,7 +207,7 @@ class _Sheet:
                 raise self._file.refuse(message, header.line, hint, titles[1])
 
     def _row(self, header: Header, number: int, line: str, following: Iterator[tuple[int, str]]) -> Iterator[Row]:
-        if _COMMENT.match(line):
+        if self._layout.comment.match(line):
             return
         cells, layout = self._cells(number, line, header.delimiter, following), self._layout
         row = Row(header, number, line, cells + [""] * (len(header.titles) - len(cells)))
@@ -235,17 +235,24 @@ class _Sheet:
 
     def _is_title(self, row: Row) -> bool:
         """A blank row, a remark beside the table, or a line of text."""
-        is_text = row.header.delimiter not in row.text and not looks_numeric(row.text)
-        return is_text or not any(map(row.has, row.header.columns))
+        if row.header.delimiter in row.text or any(row.cells[1:]) or looks_numeric(row.text):
+            return not any(map(row.has, row.header.columns))
+        if any(self._is_row_of(replace(row.header, delimiter=other), row.line, row.text) for other in DELIMITERS):
+            hint = "separate its cells as the header does, or start it with `#`"
+            raise self._file.refuse("this row has another separator than the header", row.line, hint)
+        return True
 
     def _is_total(self, row: Row) -> bool:
         """Its first cell says so, and it is about nothing else."""
         first = next((index for index, cell in enumerate(row.cells) if cell), 0)
-        labels = (role for role in self._layout.labels if row.has(role) and row.header.columns[role] != first)
-        return _TOTAL.match(row.cells[first]) is not None and not any(labels)
+        if not _TOTAL.match(row.cells[first]):
+            return False
+        labels = {row.header.columns[role]: row[role] for role in self._layout.labels if row.has(role)}
+        is_label = labels.pop(first, None) is not None  # then other numbers may be sums
+        return all(is_label and looks_numeric(cell) for cell in labels.values())
 
     def _is_row_of(self, header: Header, number: int, line: str) -> bool:
-        if _COMMENT.match(line) or line.count('"') % 2:
+        if self._layout.comment.match(line) or line.count('"') % 2:
             return False
         cells = self._cells(number, line, header.delimiter)
         row = Row(header, number, line, cells + [""] * len(header.titles))

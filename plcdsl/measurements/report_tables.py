@@ -80,6 +80,7 @@ _LAYOUT = Layout(
     lacking=_lacking,
     labels=tuple(_PLACES),
     figures=(*_READINGS, "frequency"),
+    comment=re.compile(r'\s*"?(#(?!N/A|[A-Z/0]+[!?])|!)'),  # but not a spreadsheet's #VALUE!
     spaced=True,
 )
 _SIGNS = {"frequency": ("frequency", "freq", "hz", "khz", "mhz"), "carrier": ("bin", "subcarrier")}

@@ -1,13 +1,18 @@
 """`schedule`: a table gives the network that its rows would give as statements."""
 
+import unicodedata
+
 import numpy as np
 import pytest
 from openpyxl import Workbook
+from openpyxl.styles import Font
 from support.netlists import check, element, messages, unknowns
 
+from plcdsl.core import limits
 from plcdsl.core.errors import PlcError
 from plcdsl.core.expressions import evaluate
 from plcdsl.network.calibrated import calibrated_source
+from plcdsl.network.schedules.designations import read_designation
 
 HEAD = "conductors L, N, PE\ntype wire_1_5 = thin_wire(area = 1.5 mm2)\npanel board\n"
 STATED = """outlet hall, study
@@ -139,3 +144,124 @@ def test_a_fitted_length_is_written_beside_the_schedule(tmp_path):
     anew = check(calibrated_source(netlist, np.array([13.0]), np.array([], int), results), results)
     assert unknowns(anew)["c1.length"].nominal == 13
     assert element(anew, "c2").nodes == ("hall", "study")
+
+
+PLANT = 'include "plcdsl/cables.plc"\ninclude "plcdsl/protection.plc"\nconductors L1, L2, L3, N, PE\npanel board\n'
+BASE = "name,from,to,type,length (m)"
+
+
+def plant(folder, table, naming="", how=check):
+    (folder / "cables.csv").write_text(table, "utf-8")
+    return how(f'{PLANT}schedule "cables.csv"{naming}', folder)
+
+
+@pytest.mark.parametrize(
+    ("table", "naming", "stated"),
+    [
+        (f"{BASE},in_service\nw,board,a,nym_4,9,True\nv,a,b,nym_4,7,False\n", "", ""),
+        ("Name,From,To,Type,Length,Units\nw,board,a,nym_4,0.009,km\n", "", ""),
+        (",name,std_type,from_bus,to_bus,length_km\n0,w,nym_4,board,a,0.009\n", "", ""),
+        ("name,from,to,type,size (mm²),cores,length (m)\nw,board,a,NYM,4,5,9\n", "", ""),
+        (f"{BASE},Phases\nw,board,a,NYM-J 5G4,9,ABC\n", "", ""),
+        (
+            "Name,Bus1,Bus2,LineCode,Length,Status\nw,board,a,nym_4,9,approved\n",
+            ' : columns(from = "Bus1", to = "Bus2", type = "LineCode", unit = "m", ignore = ["Status"])',
+            "",
+        ),
+        (f"{BASE},Parallel\nw,board,a,nym_4,9,2\n", "", "cable w_run_2 from board to a : nym_4(length = 9 m)"),
+        (
+            f"{BASE},Phase,Breaker\nw,board,a,nym_4,9,,\nv,board,b,NYM-J 3x4,5,L2,B16\nu,b,board,nym_4,6,L2,B16\n",
+            "",
+            "outlet b\njunction v_start\nseries v_breaker from board to v_start : circuit_breaker\n"
+            "cable v from v_start to b on L2, N, PE : nym_4(length = 5 m)\n"
+            "cable u from b to v_start on L2, N, PE : nym_4(length = 6 m)",
+        ),
+    ],
+)
+def test_a_column_that_changes_the_network_is_read(tmp_path, table, naming, stated):
+    def lines(netlist):
+        x, elements = netlist.space.nominal, netlist.networks[None].elements
+        return {
+            e.path: (e.terminals, [np.round(evaluate(b.admittance, x, 7e6, 0), 9) for b in e.models[0].branches])
+            for e in elements
+        }
+
+    expected = check(f"{PLANT}outlet a\ncable w from board to a : nym_4(length = 9 m)\n{stated}")
+    assert lines(plant(tmp_path, table, naming)) == lines(expected)
+
+
+@pytest.mark.parametrize(
+    ("text", "preset", "cores"),
+    [
+        ("NYM-J 3x2.5", "nym_2_5", 3),
+        ("nym-o 2 × 1,5 mm²", "nym_1_5", 2),
+        ("NAYY-J 4x150 SE 0.6/1 kV", "nayy_150", 4),
+        ("4C 16mm2 SWA", "swa_16", 4),
+        ("2.5 T&E", "twin_earth_2_5", 3),
+        ("6242Y 1.0", "twin_earth_1", 3),
+        ("NM-B 12/2", "nm_b_12", 3),
+        ("#10 AWG THHN", "thhn_10", None),
+        ("NM-B 12/3", None, None),
+        ("NAYY 3x150/70", None, None),
+    ],
+)
+def test_designations(text, preset, cores):
+    found = read_designation(unicodedata.normalize("NFKC", text))
+    assert ((found.preset, found.cores) if found else (None, None)) == (preset, cores)
+
+
+@pytest.mark.parametrize(
+    ("heading", "cells", "message"),
+    [
+        ("Tolerence", "nym_4,9,1", "it may give the `tolerance`"),
+        ("Switch state", "nym_4,9,open", "it may give the `in_service`"),
+        ("Line", "nym_4,9,L2", "it may give the `phase`"),
+        ("Status", "nym_4,9,planned", "does not say whether"),
+        ("Phase", "nym_4,9,L1-L3", "does not say which phases"),
+        ("Parallel", "nym_4,9,0", "is no count"),
+        ("Units", "nym_4,9,ft", "said to be in `ft` and `m`"),
+        ("Size", "nym_4,9,6", "has another size"),
+        ("Notes", "NYM-J 3x4,9,", "has 3 cores, but would carry 5"),
+        ("Notes", "NYY-J 5x4,9,", "no preset for `NYY-J 5x4`"),
+    ],
+)
+def test_a_column_that_might_change_the_network_is_refused(tmp_path, heading, cells, message):
+    (found,) = plant(tmp_path, f"{BASE},{heading}\nw,board,a,{cells}\n", how=messages)
+    assert message in found
+
+
+def test_a_workbook_is_read_as_it_is_shown(tmp_path):
+    book, text = Workbook(), HEAD + 'schedule "cables.xlsx"'
+    sheet = book.active
+    for row in [HEADER.split(",")[:6], ["c1", "board", 1.1, "wire_1_5", 5, 10], ["c2", "board", 1.1, "wire_1_5", 5]]:
+        sheet.append(row)
+    sheet.append(["c3", "board", "old", "wire_1_5", 7])
+    sheet["C3"].number_format = "0.00"
+    sheet.merge_cells("F2:F3")
+    sheet.row_dimensions[4].hidden = True
+    book.save(tmp_path / "cables.xlsx")
+    assert messages(text, tmp_path) == ["this row is hidden, so it may or may not count"]
+    for cell in sheet[4]:
+        cell.font = Font(strike=True)
+    other = book.create_sheet("Loft")
+    other.append(["c4", "board", "loft", "wire_1_5", 3])
+    book.save(tmp_path / "cables.xlsx")
+    assert messages(text, tmp_path) == ["this sheet has rows, but no header"]
+    other.insert_rows(1)
+    for cell, heading in zip(other["A1:E1"][0], ["name", "from", "to", "type", "lenght"], strict=True):
+        cell.value = heading
+    book.save(tmp_path / "cables.xlsx")
+    assert messages(text, tmp_path) == ["this header has no column `length`"]
+    netlist = check(text + ' : columns(ignore = ["Loft"])', tmp_path)
+    assert list(netlist.networks[None].nodes) == ["board", "node_1_1", "node_1_10"]
+    assert [unknown.prior.support for unknown in netlist.space.unknowns] == [pytest.approx((4.5, 5.5))] * 2
+
+
+def test_an_earth_must_be_the_last_conductor():
+    assert messages("conductors L, PE, N") == ["`PE` is an earth's name, but the last conductor is the reference"]
+
+
+def test_a_step_may_ask_for_one_of_too_many_channels(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "CHANNELS", 3)
+    rest = "sweep log(1 MHz, 2 MHz, 2)\nports on L, N : resistor(R = 50 ohm)\nsimulate s of hall -> study"
+    assert scheduled(tmp_path, CLEAN, rest).pairs == (("hall", "study"),)

@@ -143,3 +143,15 @@ def test_runs_at_the_same_time_take_turns(tmp_path):
 def test_a_folder_that_cannot_be_made_is_refused(tmp_path):
     with pytest.raises(PlcError, match="is a file"):
         check_folder(written(tmp_path, "") / "out", NEW)
+
+
+def test_a_result_that_windows_holds_open_is_named_before_the_run(tmp_path, monkeypatch):
+    def refused(source, target):
+        error = PermissionError(errno.EACCES, "being used by another process", str(source))
+        error.winerror = 32
+        raise error
+
+    put(tmp_path, {"a/transfer.csv": b"old"})
+    monkeypatch.setattr(os, "rename", refused)
+    with pytest.raises(PlcError, match=r"transfer\.csv` is open in another program"):
+        check_folder(tmp_path, [])

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from plcdsl.communication.modems import Ideal, Standard
-from plcdsl.library.band_plans import BAND_PLANS
+from plcdsl.library.band_plans import BAND_PLANS, band_plan
 
 
 def modem_of(name, max_bits=99):
@@ -24,6 +24,7 @@ def rates(modem, snr_db):
         ("g3_cenelec_a", 44e3, 44.6e3),
         ("g3_fcc", 200e3, 300e3),
         ("prime", 64e3, 128.6e3),
+        ("green_phy", 9.8e6, 10e6),
         ("ghn_100", 750e6, 1e9),
     ],
 )
@@ -52,7 +53,7 @@ def test_a_rate_rises_with_the_snr_and_stays_under_shannons(name):
     found, reached = rates(modem, snr_db)
     assert (np.diff(found) >= 0).all() and ((found > 0) == reached).all()
     assert not reached[0] and reached[-1]
-    assert (found <= rates(Ideal(modem.carriers, modem.plan.spacing, modem.gap_db, np.inf), snr_db)[0]).all()
+    assert (found <= rates(Ideal(modem.carriers, modem.plan.spacing, 0, np.inf), snr_db)[0]).all()
 
 
 def test_homeplug_loads_whole_bits_and_charges_for_its_code_and_guard():
@@ -64,11 +65,11 @@ def test_homeplug_loads_whole_bits_and_charges_for_its_code_and_guard():
     assert rates(modem_of("homeplug_av", max_bits=7), [99.0])[0] == pytest.approx(917 * 6 * 16 / 21 / 46.52e-6)
 
 
-def test_homeplugs_thresholds_lie_within_4_db_of_those_in_its_chip_makers_tools():
+def test_homeplugs_thresholds_are_those_in_its_chip_makers_tools():
     listed_db = np.array([2, 4, 7, 10, 16, 22, 28.0])
     sizes, modem = np.array([1, 2, 3, 4, 6, 8, 10]), modem_of("homeplug_av")
-    assert (modem.bits(listed_db[None, None] + 4) >= sizes).all()
-    assert (modem.bits(listed_db[None, None] - 0.5) < sizes).all()
+    assert (modem.bits(listed_db[None, None] + 0.01) == sizes).all()
+    assert (modem.bits(listed_db[None, None] - 0.01) < sizes).all()
 
 
 def test_a_few_good_carriers_do_not_make_a_link():
@@ -80,3 +81,30 @@ def test_g3_silences_weak_carriers_and_gives_the_others_one_constellation():
     modem = modem_of("g3_cenelec_a")
     twelve_silent, twelve_slower = (np.where(np.arange(36) < 12, weak, 30.0) for weak in (-30.0, 8.0))
     assert rates(modem, [twelve_silent, twelve_slower])[0] == pytest.approx([rates(modem, [8.0])[0][0]] * 2)
+
+
+def test_g3_switches_whole_sub_bands():
+    modem, carrier = modem_of("g3_cenelec_a"), np.arange(36)
+    notched, cut = (np.where(weak, -30.0, 30.0) for weak in (np.isin(carrier, [0, 11]), carrier < 12))
+    assert rates(modem, [notched])[0] == rates(modem, [cut])[0] < rates(modem, [30.0])[0]
+
+
+def test_homeplug_av2_stays_under_its_published_rate_on_two_streams():
+    modem = modem_of("homeplug_av2")
+    assert 1.4e9 < modem.rates(modem.tally(np.full((3, 1, len(modem.carriers)), 200.0)))[0] <= 1.5e9
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "count", "kilohertz"),
+    [
+        ("g3_cenelec_b", {}, 16, (98.4, 121.9)),
+        ("g3_arib", {}, 54, (154.7, 403.1)),
+        ("prime", {"channel": 8}, 97, (424.8, 471.7)),
+        ("hplc", {"band": 0}, 411, (1953, 11963)),
+        ("hplc", {"band": 2}, 89, (781, 2930)),
+        ("homeplug_av2", {}, 3217, (2100, 86133)),
+    ],
+)
+def test_the_bands(name, options, count, kilohertz):
+    carriers = band_plan(name, options).carriers
+    assert (len(carriers), *carriers[[0, -1]] / 1e3) == pytest.approx((count, *kilohertz), rel=4e-4, abs=0)

@@ -108,8 +108,14 @@ def test_finished_steps_outlast_a_failure_and_an_interrupt(folder, first, monkey
     assert contents(folder) == contents(first)
 
 
+def marked_as_encrypted(data):
+    place = data.index(b"PK\1\2") + 8
+    return data[:place] + bytes([data[place] ^ 1]) + data[place + 1 :]
+
+
 @pytest.mark.parametrize(
-    "damage", [lambda data: b"", lambda data: data[:-999], lambda data: data.replace(b"fit", b"fat")]
+    "damage",
+    [lambda data: b"", lambda data: data[:-999], lambda data: data.replace(b"fit", b"fat"), marked_as_encrypted],
 )
 def test_a_damaged_step_runs_again(folder, first, damage):
     kept = folder / "plant.results" / SHELF / "fit.npz"

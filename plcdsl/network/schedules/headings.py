@@ -87,4 +87,5 @@ LAYOUT = Layout(
     lacking=lambda roles: [role for role in REQUIRED if role not in roles],
     labels=("name", "from", "to", "type"),
     figures=("length", "tolerance"),
+    comment=re.compile(r'\s*"?#(?!\d|[A-Z/]+[!?0]|N/A)'),  # `#12` is a name, and `#REF!` a fault
 )
