@@ -20,7 +20,7 @@ class Mode:
 
     bits: int
     code_rate: float
-    copies: int = 1
+    copies: float = 1
 
     @property
     def information(self) -> float:
@@ -158,12 +158,15 @@ def _homeplug(summary: str, most_bits: int, code_rate: float, *runs: tuple[int, 
     listed_db = {1: 2, 2: 4, 3: 7, 4: 10, 6: 16, 8: 22, 10: 28, 12: 36}
     gap_db, sizes = 5, tuple(bits for bits in listed_db if bits <= most_bits)
     margins = tuple(listed_db[bits] - gap_db - 10 * math.log10(2 ** (16 / 21 * bits) - 1) for bits in sizes)
+    carriers, spacing = _carriers(_BROADBAND, *_HOMEPLUG_MASK, *runs, offset=HOMEPLUG_OFFSET)
+    wider = len(carriers) / np.count_nonzero(carriers < 30e6)  # the robust modes send no more in a wider band
     return BandPlan(
         summary,
-        *_carriers(_BROADBAND, *_HOMEPLUG_MASK, *runs, offset=HOMEPLUG_OFFSET),
+        carriers,
+        spacing,
         guard=5.56e-6,
         gap_db=gap_db,
-        modes=tuple(Mode(2, 1 / 2, copies) for copies in (5, 4, 2)),
+        modes=tuple(Mode(2, 1 / 2, float(copies * wider)) for copies in (5, 4, 2)),
         tone_map=ToneMap(sizes, code_rate, margins_db=margins),
         psd=constant(-50),
     )

@@ -90,7 +90,9 @@ _NAME_SIGNS = "device", "serial", "mac", "address", "meter", "modem", "node", "s
 def has_report_header(lines: Iterable[str]) -> bool:
     """Whether one names a modem's reading, and no analyser's."""
     for line in lines:
-        for titles in (re.split(r"[,;\t|]", line), line.split()):
+        words = line.split()
+        is_prose = sum(_role_of(word) is not None for word in words) <= len(words) / 2
+        for titles in (re.split(r"[,;\t|]", line), [] if is_prose else words):
             is_other = any(looks_numeric(title) or read_heading(title).name for title in titles)
             if not is_other and not _lacking({role.name for role in map(_role_of, titles) if role}):
                 return True

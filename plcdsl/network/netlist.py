@@ -88,7 +88,8 @@ def analyse(
     if first.netlist is None or not first.netlist.phases:
         return first
     second = _analyse(source, path, editor, disk, held or {}, first.netlist.phases)
-    return replace(second, netlist=second.netlist and replace(second.netlist, notes=first.netlist.notes))
+    found = second.netlist and replace(second.netlist, notes=first.netlist.notes, phases=first.netlist.phases)
+    return replace(second, netlist=found)
 
 
 def _analyse(
