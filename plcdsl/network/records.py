@@ -236,4 +236,5 @@ class Netlist:
     origins: Origins | None = None  # of a netlist that was read from text
     notes: tuple[Diagnostic, ...] = ()  # on what is allowed, but likely not what was meant
     nominal_verdict: str | None = None  # on the fit that gave the nominal values, if one did
+    fitted: Path | None = None  # its posterior, which holds the curves of its free loads
     phases: Mapping[str, str] = field(default_factory=dict)  # the option of each choice that `phase_diff` settles

@@ -1,6 +1,6 @@
 """Signal-to-noise ratios as an observation: a link's signal, over its receiver's own noise and that of the sources."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import Self
@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from plcdsl.core.arrays import Floats, Ints, Reals
+from plcdsl.core.curves import Curves
 from plcdsl.core.decibels import power_decibels, power_of
 from plcdsl.core.expressions import ZERO, Expr, apply, sqrt
 from plcdsl.library.noise_sources import amplitude
@@ -35,12 +36,18 @@ class SnrObservation(Observation):
     rated: tuple[tuple[RateCurve, Ints], ...]  # the places of the lines whose readings stand for rates
 
     @classmethod
-    def of(cls, network: Network, links: Sequence[Readings], grid: Floats, derivatives: bool) -> Self:
-        """Its data are those of the links, one after another."""
+    def of(
+        cls,
+        network: Network,
+        links: Sequence[Readings],
+        signals: Sequence[list[Channel]],
+        grid: Floats,
+        derivatives: bool,
+    ) -> Self:
+        """Its data are those of the links, one after another. The `signals` are the channels of their lines."""
         levels = [readings.levels for readings in links if readings.levels]
         band, counts = levels[0].band, np.array([len(own.lines) for own in levels])
-        line = cache(_line)  # links that share a port share its solutions
-        channels = tuple(asked for readings in links for asked in _channels(network, readings, line))
+        channels = tuple(asked for link in zip(links, signals, strict=True) for asked in _channels(network, *link))
         plan = compile_plan(network.noisy, Query(channels, np.array(band) if band else grid), derivatives)
         picks = np.concatenate([k * len(grid) + np.searchsorted(grid, own.frequency) for k, own in enumerate(links)])
         lines = (np.cumsum(counts) - counts)[:, None] + np.minimum(np.arange(counts.max()), counts[:, None] - 1)
@@ -57,15 +64,15 @@ class SnrObservation(Observation):
     def is_whole(self) -> bool:
         return False
 
-    def predict(self, x: Floats, types: Ints) -> Floats:
-        curves = self._curves(_ratios(self._by_line(self.solver.magnitude_db(x, types))))
-        best = curves[:, self.lines].max(axis=2)
+    def predict(self, x: Floats, types: Ints, curves: Curves | None) -> Floats:
+        levels = self._by_line(self.solver.magnitude_db(x, types, curves=curves))
+        best = self._curves(_ratios(levels))[:, self.lines].max(axis=2)
         return np.asarray(best.reshape(len(best), len(self.lines) * len(self.frequencies)).take(self.picks, 1), float)
 
-    def jacobian(self, x: Floats, types: Ints, columns: Ints, dtype: DTypeLike) -> Reals:
+    def jacobian(self, x: Floats, types: Ints, columns: Ints, dtype: DTypeLike, curves: Curves | None) -> Reals:
         """A source's slope counts by its share of the noise."""
-        slopes = self._by_line(self.solver.jacobian(x, types, columns, False, dtype))
-        levels, total = self._by_line(self.solver.magnitude_db(x[None], types)), slopes[:, :, 0]
+        slopes = self._by_line(self.solver.jacobian(x, types, columns, False, dtype, curves))
+        levels, total = self._by_line(self.solver.magnitude_db(x[None], types, curves=curves)), slopes[:, :, 0]
         if self.currents:
             powers = power_of(np.asarray(levels[:, :, 1:], float))
             shares = powers / (1 + powers.sum(axis=2, keepdims=True))
@@ -97,25 +104,36 @@ def _ratios(levels: Reals) -> Floats:
     return np.asarray(levels[:, :, 0] - power_decibels(1 + power_of(np.asarray(levels[:, :, 1:], float)).sum(axis=2)))
 
 
-def _channels(
-    network: Network, readings: Readings, line: Callable[[Element, int], tuple[Element, Expr]]
-) -> Iterator[Channel]:
-    """On one line of each port, S21 = 2 Z √(G G′), for the lines' own conductances and the impedance Z between them."""
-    levels, transmitter, receiver = readings.levels, readings.transmitter, readings.receiver
-    assert levels is not None and receiver is not None
-    source, sink = network.transmitters[transmitter], network.receivers[receiver]
-    signal, unit = amplitude(levels.psd - levels.noise), amplitude(-levels.noise)
-    for driven, heard in levels.lines:
-        (sending, into), (listening, out) = line(source, driven), line(sink, heard)
-        yield Channel(sending, listening, 2 * sqrt(into * out) * signal)
-        yield from (Channel(noise, listening, sqrt(out) * unit, bystanders=(source,)) for noise in network.sources)
+def line_channels(network: Network, links: Sequence[Readings]) -> list[list[Channel]]:
+    """S21 on each line of each link: 2 Z √(G G′), for the lines' own conductances and the impedance Z between them."""
+    plugged = cache(_one_line)  # links that share a port share its solutions
+
+    def channels(link: Readings) -> Iterator[Channel]:
+        assert link.levels is not None and link.receiver is not None
+        source, sink = network.transmitters[link.transmitter], network.receivers[link.receiver]
+        for driven, heard in link.levels.lines:
+            scale = 2 * sqrt(_conductance(source, driven) * _conductance(sink, heard))
+            yield Channel(plugged(source, driven), plugged(sink, heard), scale)
+
+    return [list(channels(link)) for link in links]
 
 
-def _line(port: Element, line: int) -> tuple[Element, Expr]:
-    """The port with one signal, and the conductance that it shows there."""
-    branches = port.models[0].branches
-    plugged = at_terminals(port, branches)
-    own = sum((branch.admittance * branch.weights[line] ** 2 for branch in branches if branch.weights[line]), ZERO)
-    conductance = own if port.models[0].resistance else (own + apply("abs", own) ** 2 / own) / 2
-    model = replace(plugged.models[0], signals=plugged.models[0].signals[line : line + 1])
-    return replace(plugged, models=(model,)), conductance
+def _channels(network: Network, link: Readings, signals: list[Channel]) -> Iterator[Channel]:
+    assert link.levels is not None and link.receiver is not None
+    source, sink, levels = network.transmitters[link.transmitter], network.receivers[link.receiver], link.levels
+    for signal, (_, heard) in zip(signals, levels.lines, strict=True):
+        yield replace(signal, scale=signal.scale * amplitude(levels.psd - levels.noise))
+        scale = sqrt(_conductance(sink, heard)) * amplitude(-levels.noise)
+        yield from (Channel(noise, signal.receiver, scale, bystanders=(source,)) for noise in network.sources)
+
+
+def _one_line(port: Element, line: int) -> Element:
+    plugged = at_terminals(port, port.models[0].branches)
+    return replace(plugged, models=(replace(plugged.models[0], signals=plugged.models[0].signals[line : line + 1]),))
+
+
+def _conductance(port: Element, line: int) -> Expr:
+    """The real part of the line's own admittance y, as (y + |y|² / y) / 2."""
+    branches = (branch for branch in port.models[0].branches if branch.weights[line])
+    own = sum((branch.admittance * branch.weights[line] ** 2 for branch in branches), ZERO)
+    return own if port.models[0].resistance else (own + apply("abs", own) ** 2 / own) / 2
