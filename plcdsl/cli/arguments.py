@@ -69,12 +69,13 @@ def parser() -> ArgumentParser:
     sample.add_argument("--scheduler", metavar="ADDRESS", help="run on the Dask cluster at this address")
     add_generator_options(sample, _whole(1))
 
-    inspect = command("inspect", "tools", "list the traces in a measurement file")
+    inspect = command("inspect", "tools", "list the traces in a measurement file, or the links in a report")
     inspect.add_argument("file", type=Path, metavar="MEASUREMENT")
     inspect.add_argument("--json", action="store_true", help="print JSON")
     inspect.add_argument("--trace", metavar="NAME", help="which trace, or what an unnamed one is, such as S21")
     inspect.add_argument("--format", help="what its numbers are, if it does not say, such as db")
     inspect.add_argument("--frequency-unit", metavar="UNIT", help="that of its frequencies, if it does not say")
+    inspect.add_argument("--unit", help="that of a spectrum's levels, if it does not say, such as dBm")
 
     lsp = command("lsp", "tools", "serve an editor over standard input and output")
     lsp.add_argument("--stdio", action="store_true", help="changes nothing; some editors pass it")
