@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from plcdsl.analysis.channels.transfer import places, query_of
+from plcdsl.analysis.fits.stored import nominal_curves
 from plcdsl.api.ranges import Ranges
 from plcdsl.api.taps import Taps
 from plcdsl.core.arrays import Complexes, Floats
@@ -22,6 +23,7 @@ from plcdsl.network.netlist import check_source, read_netlist
 from plcdsl.network.records import Netlist, Pair
 from plcdsl.plan.compiler import compile_plan
 from plcdsl.plan.query import Query
+from plcdsl.problem.curves import with_curves
 from plcdsl.solver.solver import Solver
 from plcdsl.solver.threads import in_parallel
 
@@ -211,8 +213,16 @@ class Model:
 
     @cached_property
     def _solver(self) -> Solver:
-        return Solver(compile_plan(self._network, self._query))
+        return self._compiled(derivatives=False)
 
     @cached_property
     def _differentiator(self) -> Solver:
-        return Solver(compile_plan(self._network, self._query, derivatives=True))
+        return self._compiled(derivatives=True)
+
+    def _compiled(self, derivatives: bool) -> Solver:
+        """The appliances of a `calibrated.plc` are as its fit found them."""
+        curves, query = nominal_curves(self.netlist), self._query
+        plan = compile_plan(with_curves(self._network, curves, query.frequencies), query, derivatives)
+        if curves:
+            plan.tables[list(plan.curves.values())] = curves.at(tuple(plan.curves), query.frequencies)[0]
+        return Solver(plan)

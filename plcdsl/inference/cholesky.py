@@ -46,7 +46,9 @@ class Cholesky:
             for row, way in product(rows.reshape(-1, size), (b"T", b"N")):
                 _call("trsv", self.lower, b"U", way, b"N", size, self.lower, size, row, 1)
         elif rows.size:
-            _call("potrs", self.lower,
+            _call(
+                "potrs",
+                self.lower,
                 b"U",
                 size,
                 rows.size // size,

@@ -14,7 +14,6 @@ import numpy as np
 from plcdsl.core.expressions import ONE, ZERO, Expr, S, arms, decay, invert, select
 from plcdsl.core.priors import Piecewise, lognormal
 from plcdsl.library.equivalent import Branch, Equivalent, Free
-from plcdsl.library.free_load import REFERENCE_OHMS
 from plcdsl.library.lines import EPSILON_0, MU_0, PER_S, causal_slowness
 from plcdsl.library.lumped import across
 from plcdsl.library.signature import Arguments, Model, Parameter, Site, Switch
@@ -78,7 +77,9 @@ def _appliance(arguments: Arguments, site: Site) -> Equivalent:
         with_earth = _behind_cord(body | paths, live + 1, values)
         mesh = {pair: select(values["earthed"], y, mesh.get(pair, ZERO)) for pair, y in with_earth.items()}
     branches = tuple(Branch(y, across(site.conductors, *pair)) for pair, y in mesh.items() if y.value != 0)
-    return Equivalent(branches, free=_free(values, live + earthed, earthed))
+    return Equivalent(
+        branches, free=Free(live + earthed, earthed, ONE if values["cord"].value == 0 else _cord(values)[0])
+    )
 
 
 def _cord(values: Values) -> tuple[Expr, Expr]:
@@ -86,13 +87,6 @@ def _cord(values: Values) -> tuple[Expr, Expr]:
     slowness = causal_slowness(ONE * CORD_PERMITTIVITY, values["cord_loss_tangent"])
     admittance = slowness / (values["cord_impedance"] * math.sqrt(MU_0 * EPSILON_0 * CORD_PERMITTIVITY))
     return decay(S * slowness * (2 * values["cord"])), admittance
-
-
-def _free(values: Values, wires: int, earthed: bool) -> Free:
-    """Reflections are taken against a real impedance, since only then does |Γ| ≤ 1 mean that the load is passive."""
-    if values["cord"].value == 0:
-        return Free(wires, earthed, ONE, ONE / REFERENCE_OHMS)
-    return Free(wires, earthed, _cord(values)[0], invert(values["cord_impedance"]))
 
 
 def _path_to_earth(values: Values, share: float) -> Expr:

@@ -16,7 +16,7 @@ from plcdsl.library.lines import PER_S
 from plcdsl.library.signature import Parameter, Switch
 
 LEAD = Parameter("lead", "", "whether anything lies between the analyser and the wires", Switch(0.5), high=1)
-CIRCUIT = Parameter("circuit", "", "whether there is a coupling circuit at each port", Switch(0.5), high=1)
+CIRCUIT = Parameter("circuit", "", "whether there is a coupling circuit at each port", Switch(0.8), high=1)
 TURNED = Parameter("turned", "", "whether a plug was turned round in this sweep", Switch(0.05), high=1)
 LEAK = f"{COUPLER} leak s21"
 CURVE_SIZE, LEAK_SIZE = 0.1, 0.003  # before any data: about 1 dB, and −50 dB

@@ -44,7 +44,6 @@ class Free:
     wires: int  # that it is joined to: its first so many terminals
     earthed: bool  # the last of them is an earth
     round_trip: Expr  # the factor that a wave takes along its cord and back
-    admittance: Expr  # the characteristic one of the cord, against which its reflections are taken
     name: str = ""  # which tells it from all other loads, in any scenario
 
 

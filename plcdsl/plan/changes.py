@@ -56,7 +56,10 @@ class Changes:
             if (model := element.models[case.model]).slopes:
                 waves = [signal(element, case, taps, self._coordinates, self._lower) for taps in model.waves]
                 changes = [
-                    (self._weights(slope), [(x, i, k) for i, row in enumerate(slope.matrix) for k, x in enumerate(row) if x])
+                    (
+                        self._weights(slope),
+                        [(x, i, k) for i, row in enumerate(slope.matrix) for k, x in enumerate(row) if x],
+                    )
                     for slope in model.slopes
                 ]
                 yield WaveChanges(waves, changes)

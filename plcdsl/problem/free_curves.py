@@ -75,7 +75,9 @@ def free_curves(netlist: Netlist, measurements: Sequence[Measurement], discrepan
     for name in sorted({node.payload for node in walk(parts) if node.operation == "curve"}):
         # A coupler is smooth, so that it cannot stand in for the notches of a branch.
         own = name.rpartition(" ")[0]
-        found.append(FreeCurve(name, own, LEAK_SIZE, "any") if name == LEAK else FreeCurve(name, own, CURVE_SIZE, "smooth"))
+        found.append(
+            FreeCurve(name, own, LEAK_SIZE, "any") if name == LEAK else FreeCurve(name, own, CURVE_SIZE, "smooth")
+        )
     if discrepancy:
         sweeps = dict.fromkeys(discrepancy_on(*each) for each in readings)
         sharing = Counter(shared for shared, _ in sweeps)

@@ -37,13 +37,15 @@ def test_two_unknowns_match_quadrature(noise):
     assert_matches_quadrature(belief, problem)
 
 
-def test_the_draws_alone_are_as_wide_as_the_posterior_with_their_margin():
-    """Beyond a dozen unknowns, no Metropolis steps follow them."""
+@pytest.mark.parametrize("anchors", [800, 8])
+def test_the_draws_alone_are_as_wide_as_the_posterior(anchors):
+    """Beyond a dozen unknowns, no Metropolis steps follow them. A large problem has few anchors."""
     problem = problem_of(tee())
-    belief = calibrate(problem, np.random.default_rng(0), silent, tuning=replace(TUNING, most_mixed=0))
+    tuning = replace(TUNING, most_mixed=0, anchor_budgets=((np.inf, anchors),), fewest_draws=800)
+    belief = calibrate(problem, np.random.default_rng(0), silent, tuning=tuning)
     columns, mean, sd, _ = quadrature(problem)
     assert (abs(belief.x[:, columns].mean(axis=0) - mean) < 0.2 * sd).all()
-    assert belief.x[:, columns].std(axis=0) == pytest.approx(TUNING.margin * sd, rel=0.1)
+    assert belief.x[:, columns].std(axis=0) == pytest.approx(sd, rel=0.1)
 
 
 def test_the_right_mode_of_many_is_found_with_the_noise_level():

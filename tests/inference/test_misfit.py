@@ -6,10 +6,9 @@ import numpy as np
 import pytest
 from support.small_problems import problem_of, tee
 
-from plcdsl.inference.correction.correcting import missed
 from plcdsl.inference.judging.noise_bounds import excesses
 from plcdsl.inference.judging.scarcity import is_scarce, with_assumed_noise
-from plcdsl.inference.judging.verdict import misfit_share
+from plcdsl.inference.judging.verdict import smooth_power
 from plcdsl.inference.noise_levels import NoiseLevels
 
 POINTS = 600
@@ -36,10 +35,8 @@ def judged(problem, measured, predicted):
     problem = replace(problem, likelihood=replace(problem.likelihood, data=replace(problem.data, measured=measured)))
     x = NoiseLevels(problem, measured - predicted, 0).x
     (excess,) = excesses(problem, predicted, x).values()
-    smooth = (
-        missed(problem, predicted, np.random.default_rng(0)) if misfit_share(problem, measured - predicted, x) else 0
-    )
-    return max(excess.proven, np.sqrt(np.mean(np.square(smooth)))), excess.unproven
+    smooth = smooth_power(problem, measured - predicted, x).mean()
+    return max(excess.proven, np.sqrt(max(smooth, 0))), excess.unproven
 
 
 @pytest.mark.parametrize("kind", NOISES)

@@ -5,9 +5,9 @@ import pytest
 from support.runs import written
 from support.small_problems import problem_of, tee
 
+from plcdsl.inference.auto.ladder import stage_tops
 from plcdsl.inference.auto.landscape import Point
 from plcdsl.inference.auto.moves import Moves
-from plcdsl.inference.auto.ladder import stage_tops
 from plcdsl.inference.auto.starts import Starts
 from plcdsl.inference.auto.tracking import Tracker
 from plcdsl.inference.auto.tuning import Tuning

@@ -75,7 +75,7 @@ def _with_discrepancy(
     tuning, kept = fits[0].landscape.tuning, ("space", "held", "anchor", "held_types", "unsettled")
     kernel = Kernel.of(wider.free_curves, fits[0].misfit_db / DB_PER_NEPER)
     climb = Climb(replace(wider, **{name: getattr(problem, name) for name in kept}), tuning, rng, progress)
-    return climb.finished([Member.at(fit, kernel) for fit in fits], "learning what the model misses")
+    return climb.finished([Member.at(fit, kernel) for fit in fits], tuning.walls[1:], "learning what the model misses")
 
 
 def _sample(

@@ -17,7 +17,7 @@ from plcdsl.inference.auto.modes import Fit, settle
 from plcdsl.inference.auto.tuning import Tuning
 from plcdsl.inference.curves.basis import Basis
 from plcdsl.inference.curves.kernel import Kernel
-from plcdsl.inference.curves.linearisation import ByKnot, CurveLinearisation
+from plcdsl.inference.curves.linearisation import ByKnot, CurveLinearisation, information_in
 from plcdsl.inference.judging.neighbours import MAD_TO_SD
 from plcdsl.inference.linearisation import values
 from plcdsl.problem.problem import Problem
@@ -35,34 +35,47 @@ class Member:
 
     @classmethod
     def in_the_middle(cls, problem: Problem, kernel: Kernel) -> Self:
-        z = np.zeros(len(problem.held) + len(kernel.dictionary.free.capacitive))
-        return cls(z, problem.first_types, kernel, np.zeros((len(kernel.sizes), kernel.spreads.shape[1]), complex))
+        """Of the prior, with the likelier setting of each switch."""
+        z, types = np.zeros(len(problem.held) + len(kernel.dictionary.free.capacitive)), problem.first_types.copy()
+        types[[choice for choice in problem.open_choices if (problem.space.choices[choice].presence or 0) > 0.5]] = 1
+        return cls(z, types, kernel, np.zeros(kernel.deviations.shape, complex))
 
     @classmethod
     def at(cls, fit: Fit, kernel: Kernel) -> Self:
         """For a kernel that may have more curves than the fit's, which start at their mean."""
         count = len(fit.landscape.problem.held) + len(kernel.dictionary.free.capacitive)
-        weights = np.zeros((len(kernel.sizes), kernel.spreads.shape[1]), complex)
+        weights = np.zeros(kernel.deviations.shape, complex)
         if basis := fit.landscape.basis:
             kernel, curves = kernel.taking_over(basis.kernel)
             weights[curves] = basis.weights(fit.point.z[count:])
         return cls(fit.point.z[:count], fit.point.types, kernel, weights)
 
-    def redrawn(self, problem: Problem, loads: float, rng: np.random.Generator) -> Self:
-        """With about so many loads made anew: their cords, their capacitance to earth, their curves and their priors.
+    def redrawn(self, problem: Problem, loads: float, choices: Ints, rng: np.random.Generator) -> Self:
+        """With about so many loads made anew: their curves and priors, their cords, and the cables beside them.
 
-        As large a share of the choices is drawn anew.
+        As large a share of the `choices` is drawn anew.
         """
         dictionary, count = self.kernel.dictionary, len(problem.held)
         keys, share = rng.random(len(dictionary.members)), loads / len(dictionary.members)
         groups = (keys < share) | (keys == keys.min())
-        curves, z = groups[dictionary.group], self.z.copy()
+        curves, z, places = groups[dictionary.group], self.z.copy(), problem.structure.places
         owners = {each.group for each, is_new in zip(dictionary.free.curves, curves, strict=True) if is_new}
+        for place in (place for place in places if any(load.path in owners for load in place.loads)):
+            owners |= {cable.path for at in (place, *(places[k] for k in place.children)) for cable in at.cables}
         z[:count][[unknown.owner in owners for unknown in problem.space.unknowns]] = 0
         z[count:] = np.where(curves[dictionary.free.capacitive], rng.standard_normal(len(z) - count), z[count:])
-        types, choices = self.types.copy(), problem.open_choices[rng.random(len(problem.open_choices)) < share]
+        types, choices = self.types.copy(), choices[rng.random(len(choices)) < share]
         types[choices] = [problem.space.choices[choice].option(rng.random()) for choice in choices]
-        return type(self)(z, types, self.kernel.forgetting(groups), self.weights * ~curves[:, None])
+        return type(self)(z, types, self.kernel.forgetting(groups, rng.random()), self.weights * ~curves[:, None])
+
+    def smoothed(self, problem: Problem, rng: np.random.Generator) -> Self:
+        """Without what may only patch a wrong mode: sharp features, and elements far out in their priors."""
+        dictionary, z = self.kernel.dictionary, self.z.copy()
+        weights = self.weights * dictionary.is_smooth
+        weights[dictionary.free.capacitive] = 0
+        is_own = [bool(unknown.owner) and unknown.role == "network" for unknown in problem.space.unknowns]
+        z[: len(is_own)][is_own & (abs(z[: len(is_own)]) > 0.5 + rng.random())] = 0
+        return type(self)(z, self.types, self.kernel.forgetting(np.ones(len(dictionary.members), bool)), weights)
 
     def curves(self, problem: Problem) -> Curves:
         """As far as these data reach."""
@@ -74,39 +87,35 @@ class Member:
     def residuals(self, problem: Problem) -> Floats:
         return np.asarray(problem.residuals(values(problem, self.z[None]), self.types, self.curves(problem))[0])
 
-    def with_best_options(self, problem: Problem, loss: Student) -> Self:
-        """Takes another option wherever that alone explains clearly more, as turning a plug round does."""
+    def with_best_options(self, problem: Problem, loss: Student, gain: float) -> Self:
+        """Takes another option wherever that alone gains so many nats, as turning a plug round does."""
         space, x, curves, types = problem.space, values(problem, self.z), self.curves(problem), self.types
         while True:
             choices = problem.open_choices[space.active_choices(types)[problem.open_choices]]
             others = np.array([types, *(other for choice in choices for other in space.others(types, choice))])
-            costs = np.nan_to_num(
-                loss.cost(problem.residuals(np.tile(x, (len(others), 1)), others, curves)), nan=np.inf
-            )
-            if (best := (costs - [space.log_prior(each) for each in others]).argmin()) == 0:
+            residuals = problem.residuals(np.tile(x, (len(others), 1)), others, curves)
+            costs = np.nan_to_num(loss.cost(residuals), nan=np.inf)
+            if not costs.min() < costs[0] - gain:
                 return replace(self, types=types)
-            types = others[best]
+            types = others[costs.argmin()]
 
     def adapted(self, problem: Problem, loss: Student, wall: float, tuning: Tuning) -> Self:
         """After a few steps, in which the noise falls to that of the `loss`, and one update of the prior."""
         landscape, point = self._placed(problem, loss, wall, tuning)
-        errors = abs(np.nan_to_num(point.residuals) * loss.roots)
-        heat, damping = max(1.0, float(errors.mean()) * MAD_TO_SD), 1.0
-        tolerance = tuning.tolerance(tuning.adapting, len(landscape.columns(self.types)))
+        factor, damping = max(1.0, MAD_TO_SD * float(np.mean(_sizes(point, loss)))), 1.0
+        tolerance = tuning.tolerance(tuning.loose, len(landscape.columns(self.types)))
         for _ in range(tuning.adapting_steps):
-            heated = replace(landscape, loss=replace(loss, roots=loss.roots / heat))
-            start = heated.enter(point)
-            point, damping = heated.step(start, tangent := heated.linearise(start), damping, tolerance)
-            spread = MAD_TO_SD * float(np.median(abs(np.nan_to_num(point.residuals) * loss.roots)))
-            heat, before = max(1.0, tuning.cooling * heat, spread), heat
-            if start.cost - point.cost < tolerance and heat > tuning.cooled * before:
+            noisier = replace(landscape, loss=replace(loss, roots=loss.roots / factor))
+            start = noisier.enter(point)
+            point, damping = noisier.step(start, tangent := noisier.linearise(start), damping, tolerance)
+            factor, before = max(1.0, tuning.cooling * factor, MAD_TO_SD * np.median(_sizes(point, loss))), factor
+            if start.cost - point.cost < tolerance and factor >= before:
                 break
         assert landscape.basis and isinstance(tangent, CurveLinearisation)
         basis, (z, y) = landscape.basis, np.split(point.z, [len(self.z)])
         score = landscape.negative_log_evidence(landscape.enter(point), tangent)
-        return type(self)(
-            z, self.types, basis.learnt(y, tangent.covariances), basis.weights(y), score, len(tangent.columns)
-        )
+        kernel = basis.learnt(y, tangent.covariances)
+        return type(self)(z, self.types, kernel, basis.weights(y), score, len(tangent.columns))
 
     def fit(self, problem: Problem, loss: Student, wall: float, tuning: Tuning) -> Fit:
         """The mode under the problem's own likelihood."""
@@ -117,7 +126,12 @@ class Member:
         """On the basis that these data need."""
         x, curves = values(problem, self.z), self.curves(problem)
         slopes = problem.jacobian(x, self.types, len(x) + np.arange(2 * len(curves.names)), np.float32, None, curves)
-        information = np.square(ByKnot.of(problem).arranged(slopes, loss.roots)).sum(axis=2, dtype=float).T
-        basis, y = Basis.fitted(self.kernel, (information[::2] + information[1::2]) / 2, self.weights)
+        information = information_in(ByKnot.of(problem).arranged(slopes, loss.roots))
+        basis, y = Basis.fitted(self.kernel, information, self.weights)
         landscape = Landscape(problem, loss, tuning, basis=basis, wall=wall)
         return landscape, landscape.point(np.append(self.z, y), self.types)
+
+
+def _sizes(point: Point, loss: Student) -> Floats:
+    """Of the residuals, over the noise."""
+    return np.asarray(abs(np.nan_to_num(point.residuals) * loss.roots))

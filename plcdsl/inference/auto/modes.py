@@ -45,7 +45,9 @@ def settle(problem: Problem, point: Point, tuning: Tuning, basis: Basis | None =
     for _ in range(tuning.settling_rounds[bool(basis)]):
         noise = NoiseLevels(problem, landscape.residuals(point.z[None], point.types)[0], determined, noise)
         landscape = replace(landscape, loss=Errors(problem.likelihood, noise.x), precise=precise)
-        point = landscape.descend(landscape.enter(point), tolerance=tuning.fine, most_steps=tuning.adapting_steps if basis else None)
+        point = landscape.descend(
+            landscape.enter(point), tolerance=tuning.fine, most_steps=tuning.adapting_steps if basis else None
+        )
         tangent = landscape.linearise(point)
         determined = tangent.determined
         if not precise and tangent.is_blurred():

@@ -7,7 +7,6 @@ draws, by a step that leaves a Gaussian posterior as it is: it draws anew what t
 place along the valleys.
 """
 
-import os
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -28,8 +27,6 @@ from plcdsl.inference.metropolis import Population, first_size, metropolis_step
 from plcdsl.problem.likelihood import NU
 from plcdsl.problem.problem import Problem
 from plcdsl.solver.threads import in_parallel
-
-DEBUG = os.environ.get("DEBUG") == "2"
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,16 +126,13 @@ class Sampler:
     def _bottom(self, shaken: Landscape, start: Point) -> Point:
         tuning, determined = self.tuning, self.fit.determined
         tolerance = max(tuning.rough, tuning.draw_tolerance * determined)
-        descend = partial(shaken.descend, tolerance=tolerance, steps=tuning.draw_steps, most_steps=tuning.draw_steps if shaken.basis else None)
+        descend = partial(
+            shaken.descend,
+            tolerance=tolerance,
+            steps=tuning.draw_steps,
+            most_steps=tuning.draw_steps if shaken.basis else None,
+        )
         end = descend(shaken.leap(start, start.cost + tuning.leap_height * max(determined, 1)))
-        if DEBUG:
-            print(
-                "anchor",
-                round(end.cost - start.cost),
-                len(start.z),
-                round(np.std((end.z - start.z)[shaken.columns(end.types)][:60]), 2),
-                flush=True,
-            )
         return descend(start) if end.cost > start.cost + tuning.close else end  # the leap may have left the valley
 
     def _around(self, landscape: Landscape, anchor: Point, count: int, rng: np.random.Generator) -> Sample:
@@ -152,14 +146,19 @@ class Sampler:
             tangent, left = landscape.linearise(anchor), np.arange(count)
             downhill, roots = landscape.downhill(anchor, tangent), tangent.whitened.roots
             basis = basis and basis.with_the_rest_drawn(count, rng)
+            # The directions of the curves that are left out move the residuals too, which is no fault of a step.
+            by_rest = (
+                (replace(landscape, basis=basis).residuals(z, anchor.types) - anchor.residuals) * roots
+                if basis
+                else z[:, :0]
+            )
+            allowed = np.square(by_rest).sum(axis=1) + self.tuning.most_missed * max(self.fit.determined, 1)
             for damping in self.tuning.step_dampings:
                 own = replace(landscape, basis=basis and replace(basis, rest=np.asarray(basis.rest)[left]))
                 changes = tangent.solve(downhill + tangent.slope_noise(len(left), damping, rng), damping)
                 moved, _, residuals = own.moved(anchor, tangent, changes, damping, self.tuning.draw_chords)
                 missed = np.square((residuals - anchor.residuals) * roots + tangent.effect(changes)).sum(axis=1)
-                is_kept = missed < self.tuning.most_missed * max(self.fit.determined, 1)
-                if DEBUG:
-                    print("  local", damping, is_kept.mean(), np.median(missed) / self.fit.determined)
+                is_kept = missed < allowed[left]
                 z[left[is_kept]], left = moved[is_kept], left[~is_kept]
                 if not len(left):
                     break

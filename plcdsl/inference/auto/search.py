@@ -1,7 +1,7 @@
 """Looks for the best mode, until the residual is only noise or nothing more is gained.
 
 An attempt takes a few points, of which the best is settled under the real likelihood and improved by sweeps. A line of
-attempts starts afresh, and then hops from its own best fit for as long as that gains. With curves, an attempt is a climb.
+attempts starts afresh, and then hops from its own best fit for as long as that gains. With curves, an attempt is a pair of climbs.
 """
 
 import math
@@ -19,6 +19,7 @@ from plcdsl.inference.auto.starts import Starts
 from plcdsl.inference.auto.tuning import Tuning
 from plcdsl.inference.belief import Progress
 from plcdsl.problem.problem import Problem
+from plcdsl.solver.threads import in_parallel
 
 
 class Search:
@@ -37,8 +38,7 @@ class Search:
         """The best mode, and with curves the other members' too. The first attempt starts from any `given` points."""
         if self.problem.free_curves:
             while not (len(self.attempts) and self.attempts.are_enough):
-                climb = Climb(self.problem, self.tuning, self.rng, self._tell, trace=self.trace)
-                self.attempts.add(*climb.run(() if len(self.attempts) else given))
+                self._climbs(() if len(self.attempts) else given)
             return self.attempts.fits
         for points in chain([list(given)] if given else [], self._fresh_starts()):
             self._line(points)
@@ -46,6 +46,12 @@ class Search:
                 break
         best = self.attempts.best
         return [self._swept(best, self.attempts.lenders[1:2], 1) if self.starts.has_appliances else best]
+
+    def _climbs(self, given: Sequence[Point]) -> None:
+        rngs, is_later = self.rng.spawn(self.tuning.climbs), len(self.attempts) > 0
+        climbs = [Climb(self.problem, self.tuning, rng, self._tell, doubts_switches=is_later) for rng in rngs]
+        self.attempts.add(*chain(*in_parallel(lambda climb: climb.run(given), climbs)))
+        self.trace += climbs[0].trace
 
     def _fresh_starts(self) -> Iterator[list[Point]]:
         starts, attempts = self.starts, self.attempts

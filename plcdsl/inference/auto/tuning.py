@@ -70,16 +70,16 @@ class Tuning:
 
     # The search for curves
     fewest_for_curves: int = 6  # frequencies on the first stage, where a load's curve is still all but a constant
-    members: tuple[int, int] = (2, 8)  # the fewest and the most
-    population_unknowns: int = 2000  # of all members together, between those, so that each stage costs about the same
+    climbs: int = 2  # in an attempt: a wrong mode may meet the noise too, so only another climb's evidence shows it up
+    most_members: int = 8
+    # Of all members of a climb, over the root of the number of loads. Each stage then costs about the same.
+    population_unknowns: int = 600
     redrawn_loads: float = 2.5  # in a new member: neighbours make up for each other's errors
     rounds_on_a_stage: int = 2  # of a few steps and an update of the prior
     adapting_steps: int = 6  # in a round
-    adapting: float = 2.0  # nats that a step must gain
-    caution_on_a_stage: float = 2.0  # times the noise, so that no sharp feature is used to patch a wrong broad one
+    caution_on_a_stage: float = 2.5  # times the noise, so that no sharp feature is used to patch a wrong broad one
     tails: float = 5.0  # Student's degrees of freedom
     cooling: float = 0.7  # of the noise in one step, at the most
-    cooled: float = 0.95  # and the fall that no longer counts
     # The distance from a passive load that costs half a nat: on the stages, and then in each last round. A steep wall
     # from the start makes local minima.
     walls: tuple[float, ...] = (0.2, 0.1, 0.05)
@@ -169,14 +169,14 @@ class Tuning:
     # Work, and the most anchors to buy with it; the better offer is taken.
     anchor_budgets: tuple[tuple[float, int], ...] = ((1e9, 800), (1e10, 250))
     fewest_anchors: int = 8
-    fewest_draws: int = 200  # for a fair 95 % band
-    step_dampings: tuple[float, ...] = (1.0, 8.0, 64.0, 512.0)  # from an anchor to its draws, tried in turn
-    draw_chords: int = 5
+    fewest_draws: int = 160  # for a fair 95 % band
+    step_dampings: tuple[float, ...] = (2.0, 32.0, 512.0)  # from an anchor to its draws, tried in turn
+    draw_chords: int = 3
     most_missed: float = 0.5  # of what a draw should move the residuals by, in power
     dampings: tuple[float, ...] = (0.0, 1.0, 4.0, 16.0, 64.0)  # tried in turn, in priors' worth
     leap_height: float = 1000.0  # nats for each determined direction, from which a few steps lead back into the valley
     clash: float = 30.0  # nats above the best mode, beyond the weight of any few rivals: such a draw starts there anew
-    draw_steps: int = 7  # after which a draw goes on only while it falls steeply
+    draw_steps: int = 5  # after which a draw goes on only while it falls steeply
     draw_tolerance: float = 0.03  # nats for each determined direction, of which a draw lies half a nat from the mode
     flattest: float = 0.2  # the least curvature of heavy tails, against that of their reweighted squares
     stepped_draws: int = 128  # for the unknowns without a gradient; ten slots allow 36 patterns

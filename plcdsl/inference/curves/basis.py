@@ -16,7 +16,7 @@ from plcdsl.problem.free_curves import FreeCurves
 
 # The least information on a direction, with all others known, against that of its prior. The discrepancy needs more,
 # since its many curves explain much the same.
-SEEN = 1.0, 4.0
+SEEN = 1.0, 16.0
 MOST_DIRECTIONS = 48  # of a curve: some twenty resonances
 EVEN_SHARE = 0.1  # of the mean information, added at each knot, since a step may uncover what is now hidden
 
@@ -90,13 +90,14 @@ class Basis:
 
     def pull(self, slopes: Complexes) -> Floats:
         """The transpose of `changes`: from slopes in the real and imaginary parts of the curves to those in `y`."""
-        pulled = (np.moveaxis(slopes, 0, 1).astype(self.shapes.dtype, order="C").conj() @ self.shapes).swapaxes(0, 1).conj()
+        pulled = (
+            (np.moveaxis(slopes, 0, 1).astype(self.shapes.dtype, order="C").conj() @ self.shapes).swapaxes(0, 1).conj()
+        )
         return np.ascontiguousarray(pulled[:, self.used], complex).view(float)
 
     def weights(self, y: Floats) -> Complexes:
         """(curves, atoms): the dictionary's, which carry the curves on beyond these knots."""
-        kernel = self.kernel
-        return np.asarray(self._in_atoms(y) * kernel.sizes[:, None] * kernel.spreads[kernel.dictionary.group])
+        return np.asarray(self._in_atoms(y) * self.kernel.deviations)
 
     def learnt(self, y: Floats, covariances: list[Floats]) -> Kernel:
         """From the posterior's mode, and its covariance of each curve's coefficients."""

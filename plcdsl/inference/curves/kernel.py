@@ -21,10 +21,10 @@ QUALITIES = 0.7, 1.5, 3, 6, 12, 25, 50  # of the resonances; a first level of sh
 REAL_POLES = 8
 OVERLAP = 1.3  # half-widths from one resonance to the next, which leaves the prior even in frequency
 # Before any data: the variance of a real pole's weight, and that of the broadest resonance. Those of sharper ones fall
-# as the cube of their width.
-POLE_VARIANCE, RESONANCE_VARIANCE, FALL = 0.15, 0.05, 3.0
+# with this power of their width, which a new member may lower by up to 1.
+POLE_VARIANCE, RESONANCE_VARIANCE, FALL = 0.15, 0.05, 2.8
 USUAL_DISCREPANCY = 0.004  # nepers, or 0.035 dB: about what a good model of a cable misses of a real one
-SMOOTH_LEVELS = 4  # that a smooth curve has
+SMOOTH_LEVELS = 3  # that a smooth curve has
 # A factor is drawn towards 1 as if by so many weights: the curve's, the level's and the resonance's.
 CONFIDENCE = 0.5, 0.5, 0.1
 LEAST_FACTOR = 0.1  # of a resonance, and its square for a level: the next stage's data may need what these do not
@@ -63,6 +63,11 @@ class Dictionary:
         atoms = np.asarray(width / (width + 1j * (free.knots[:, None] - centre)), complex)
         return cls(free, atoms, level, group, is_discrepancy, sizes, variances)
 
+    @property
+    def is_smooth(self) -> Flags:
+        """Of each atom."""
+        return self.level < SMOOTH_LEVELS
+
     @cached_property
     def passivity(self) -> Passivity:
         return Passivity(self.free.curves)
@@ -96,6 +101,11 @@ class Kernel:
     def spreads(self) -> Floats:
         return np.asarray(np.sqrt(self.dictionary.variances * self.by_level[:, self.dictionary.level] * self.by_atom))
 
+    @property
+    def deviations(self) -> Floats:
+        """(curves, atoms)."""
+        return np.asarray(self.sizes[:, None] * self.spreads[self.dictionary.group])
+
     def taking_over(self, other: "Kernel") -> tuple[Self, Ints]:
         """With what was learnt of fewer curves on the same knots; and where each of those now lies."""
         names, old = self.dictionary.free.names, other.dictionary
@@ -109,11 +119,14 @@ class Kernel:
         )
         return replace(self, by_curve=by_curve, by_level=by_level, by_atom=by_atom), curves
 
-    def forgetting(self, groups: Flags) -> Self:
-        """With the first priors for these groups."""
-        by_level, by_atom = (np.where(groups[:, None], 1, each) for each in (self.by_level, self.by_atom))
+    def forgetting(self, groups: Flags, slack: float = 0.0) -> Self:
+        """With the first priors for these groups, whose resonances then fall by a power that is `slack` smaller."""
+        levels = np.r_[1, (np.array(QUALITIES) / QUALITIES[0]) ** slack]
         return replace(
-            self, by_curve=np.where(groups[self.dictionary.group], 1, self.by_curve), by_level=by_level, by_atom=by_atom
+            self,
+            by_curve=np.where(groups[self.dictionary.group], 1, self.by_curve),
+            by_level=np.where(groups[:, None], levels, self.by_level),
+            by_atom=np.where(groups[:, None], 1, self.by_atom),
         )
 
     def learnt(self, power: Floats, determined: Floats) -> Self:

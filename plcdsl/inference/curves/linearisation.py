@@ -20,7 +20,7 @@ from plcdsl.problem.problem import Problem
 from plcdsl.solver.compiled import compiled
 
 MOST_ITERATIONS = 20
-SETTLED = 0.003  # of a step's gain so far: conjugate gradients end with an iteration that adds less
+SETTLED = 0.01  # of a step's gain so far: conjugate gradients end with an iteration that adds less
 
 
 @dataclass(frozen=True, eq=False)
@@ -232,6 +232,12 @@ class CurveLinearisation(Linearisation):
             self.wall * self.basis.changes(changes[:, len(self.slopes) :])
         )
         return product
+
+
+def information_in(values: Reals) -> Floats:
+    """(curves, knots): on either part of each curve, in the mean, from whitened derivatives by knot."""
+    power = np.einsum("kcr,kcr->ck", values, values)
+    return np.asarray((power[::2] + power[1::2]) / 2, float)
 
 
 def _dots(first: Floats, second: Floats) -> Floats:

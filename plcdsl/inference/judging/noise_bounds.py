@@ -119,19 +119,17 @@ def _widening(nu: Floats) -> Floats:
     return np.asarray(stdtrit(nu, 0.975) / ndtri(0.975))
 
 
-def reciprocity_residuals(data: Data, series: Sequence[Series]) -> Floats:
-    """(S21 − S12) / √2 as a residual of S21, and NaN for all other data. A passive network leaves only noise in that."""
-    rows, reverse = {series[k]: own for k, own in data.by_series.items()}, np.full(len(data), np.nan)
-    for curve, own in rows.items():
-        if curve.quantity == "S21" and (other := rows.get(replace(curve, quantity="S12"))) is not None:
-            forth, back = (each[~data.censored[each]] for each in (own, other))
-            _, here, there = np.intersect1d(data.frequency[forth], data.frequency[back], return_indices=True)
-            reverse[forth[here]] = data.measured[back[there]]
-    return np.asarray(data.residuals(reverse) / math.sqrt(2))
-
-
 def _reciprocity_errors(data: Data, series: Sequence[Series]) -> Floats:
-    """Those of the magnitudes, on the scale of the residuals."""
-    magnitudes = data[~data.phase]
-    errors = reciprocity_residuals(replace(magnitudes, height=np.zeros(len(magnitudes))), series) * magnitudes.scales
-    return np.asarray(errors[np.isfinite(errors)])
+    """(S21 − S12) / √2 in magnitude, on the scale of the residuals. A passive network leaves only noise in that."""
+    rows, differences = {series[k]: own for k, own in data.by_series.items()}, [np.empty(0)]
+    for curve, own in rows.items():
+        if (
+            curve.quantity == "S21"
+            and not curve.phase
+            and (other := rows.get(replace(curve, quantity="S12"))) is not None
+        ):
+            forth, back = (data[each[~data.censored[each]]] for each in (own, other))
+            _, here, there = np.intersect1d(forth.frequency, back.frequency, return_indices=True)
+            scale = forth.scales[here] / math.sqrt(2)
+            differences.append((forth.measured[here] - back.measured[there]) * scale)
+    return np.concatenate(differences)

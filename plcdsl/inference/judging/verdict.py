@@ -61,18 +61,6 @@ class Evidence:
     def residuals(self) -> Floats:
         return self.problem.data.residuals(self.predicted.copy())
 
-    @cached_property
-    def smooth(self) -> Floats:
-        """For each datum, an estimate of the power in its residual that is not noise; 0 if chance could explain all.
-
-        It is the product with its neighbour's, since noise is independent from one frequency to the next.
-        """
-        problem, likelihood = self.problem, self.problem.likelihood
-        if not misfit_share(problem, self.residuals, self.x):
-            return np.zeros(len(problem.data))
-        errors, _ = likelihood.errors(np.nan_to_num(self.residuals), likelihood.figures(self.x))
-        return Neighbours(problem.data, problem.series).products(errors)
-
 
 def misfit_share(problem: Problem, residuals: Floats, x: Floats, tangent: Linearisation | None = None) -> float:
     """The share of the residuals' variance that is not noise; 0 if chance could explain all signs of that."""
@@ -80,6 +68,17 @@ def misfit_share(problem: Problem, residuals: Floats, x: Floats, tangent: Linear
     return Neighbours(problem.data, problem.series).shared(errors) or (
         patterned(tangent, problem.data) if tangent else 0
     )
+
+
+def smooth_power(problem: Problem, residuals: Floats, x: Floats) -> Floats:
+    """For each datum, an estimate of the power in its residual that is not noise; 0 if chance could explain all.
+
+    It is the product with its neighbour's, since noise is independent from one frequency to the next.
+    """
+    if not misfit_share(problem, residuals, x):
+        return np.zeros(len(residuals))
+    errors, _ = problem.likelihood.errors(np.nan_to_num(residuals), problem.likelihood.figures(x))
+    return Neighbours(problem.data, problem.series).products(errors)
 
 
 def judge_fit(evidence: Evidence, has_discrepancy: bool) -> Verdict:
@@ -101,7 +100,11 @@ def judge_prediction(evidence: Evidence, inside_band: float) -> Verdict:
 
 def _verdict(evidence: Evidence, doubt: Doubt | None, correction_db: float = 0.0) -> Verdict:
     """Each measurement is judged alone, so that a large one cannot hide a small one."""
-    problem, data, smooth = evidence.problem, evidence.problem.data, evidence.smooth
+    problem, data, smooth = (
+        evidence.problem,
+        evidence.problem.data,
+        smooth_power(evidence.problem, evidence.residuals, evidence.x),
+    )
     names = problem.measurement_names
     beyond = excesses(problem, evidence.predicted, evidence.x)
     misfits = {

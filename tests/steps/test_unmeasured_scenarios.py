@@ -1,11 +1,10 @@
-"""The band of a scenario that nobody measured grows by what the change uncovers, and by no more."""
+"""The band of a scenario that nobody measured is that of the draws, so it holds what the change uncovers."""
 
 import numpy as np
 import pytest
 from support.runs import SURVEY, WIRING, table, written
 
 import plcdsl
-from plcdsl.analysis.channels import uncovered
 
 # The heater all but shorts the stub's end, which hides the tail beyond it.
 HIDING = (
@@ -22,35 +21,6 @@ scenario quiet {
 }
 """
 )
-STEPS = "calibrate fit\npredict same\npredict slight during quiet\npredict great during cold\n"
-
-
-def widths(folder):
-    results = plcdsl.run(written(folder, HIDING + SURVEY.replace(" :", " of T -> X :") + STEPS)).directory
-    tables = {step: table(results / step / "transfer.csv") for step in ("same", "slight", "great")}
-    return {step: columns["upper_db"] - columns["lower_db"] for step, columns in tables.items()}
-
-
-@pytest.fixture(scope="module")
-def factors(tmp_path_factory):
-    """On the band of the draws alone, in the median over the sweep."""
-    widened = widths(tmp_path_factory.mktemp("widened"))
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(uncovered, "MARGIN", 1)
-        plain = widths(tmp_path_factory.mktemp("plain"))
-    return {step: np.median(widened[step] / plain[step]) for step in plain}
-
-
-def test_a_measured_scenario_keeps_its_band(factors):
-    assert factors["same"] == 1
-
-
-def test_a_slight_change_adds_next_to_nothing(factors):
-    assert 1 <= factors["slight"] < 1.02
-
-
-def test_a_band_that_the_change_alone_makes_gets_nearly_the_whole_margin(factors):
-    assert 0.9 * uncovered.MARGIN < factors["great"] <= uncovered.MARGIN
 
 
 def band(results, step, receiver="X"):
@@ -58,12 +28,30 @@ def band(results, step, receiver="X"):
     return (columns["upper_db"] - columns["lower_db"])[columns["receiver"] == receiver]
 
 
-def test_the_measurements_say_which_scenario_was_measured_also_through_a_stored_fit(tmp_path):
+def test_a_change_that_uncovers_a_cable_has_a_band_that_holds_the_truth(tmp_path):
+    steps = "calibrate fit\npredict slight during quiet\npredict great during cold\n"
+    results = plcdsl.run(written(tmp_path, HIDING + SURVEY.replace(" :", " of T -> X :") + steps))
+    great = table(results.directory / "great/transfer.csv")
+    assert np.mean((great["lower_db"] <= great["truth_db"]) & (great["truth_db"] <= great["upper_db"])) > 0.9
+    assert np.median(band(results, "great") / band(results, "fit")) > 10
+    assert band(results, "slight") == pytest.approx(band(results, "fit"), rel=0.02)
+
+
+def test_predict_and_link_give_one_band_for_one_channel(tmp_path):
+    plan = "ofdm(start = 1 MHz, stop = 20 MHz, spacing = 500 kHz, psd = -50 dBm/Hz, noise = -80 dBm/Hz)"
+    steps = f"calibrate fit\npredict gain during cold\nlink rate during cold : {plan}\n"
+    text = HIDING.replace("points = 40", "points = 39") + SURVEY.replace(" :", " of T -> X :") + steps
+    results = plcdsl.run(written(tmp_path, text))
+    carriers = table(results.directory / "rate/carriers.csv")
+    assert carriers["upper_db"] - carriers["lower_db"] == pytest.approx(band(results, "gain"), abs=1e-3)
+
+
+def test_a_stored_fit_gives_the_same_bands(tmp_path):
     steps = "predict unseen\npredict seen during cold\n"
     survey = SURVEY.replace(" :", " of T -> X during cold :")
     first = plcdsl.run(written(tmp_path, f"{HIDING}{survey}calibrate fit\n{steps}"))
     again = plcdsl.run(written(tmp_path, f'include "plant.results/fit/calibrated.plc"\n{steps}', "again.plc"))
-    assert np.median(band(first, "unseen") / band(first, "fit")) > 1.2  # the fit's own table has the draws alone
+    assert band(first, "unseen") == pytest.approx(band(first, "fit"), rel=1e-6)
     for step in "unseen", "seen":
         assert band(again, step) == pytest.approx(band(first, step), rel=1e-6)
 
@@ -91,4 +79,4 @@ calibrate fit during bare
 predict later during bare
 """
     results = plcdsl.run(written(tmp_path, WIRING + more))
-    assert band(results, "later") == pytest.approx(uncovered.MARGIN * band(results, "fit"), rel=1e-3)
+    assert band(results, "later") == pytest.approx(band(results, "fit"), rel=1e-3)
