@@ -68,7 +68,7 @@ class Cholesky:
 
 
 def _call(name: str, like: Reals, *arguments: bytes | int | Reals) -> int:
-    """The function in the precision of `like`. Gives LAPACK's `info`, which is 0 on success, and which BLAS leaves out."""
+    """The function in the precision of `like`. Gives LAPACK's `info`, which is 0 on success; BLAS has none."""
     info, library = ctypes.c_int(), "blas" if name == "trsv" else "lapack"
     numbers = (ctypes.byref(ctypes.c_int(each)) if isinstance(each, int) else each for each in arguments)
     pointers = [each.ctypes.data if isinstance(each, np.ndarray) else each for each in numbers]

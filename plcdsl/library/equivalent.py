@@ -30,7 +30,7 @@ class Tap:
 
 @dataclass(frozen=True, slots=True)
 class Slope:
-    """The nodal matrix changes with the curve by `factor` · U `matrix` Uᵀ, where the columns of U are the model's `waves`."""
+    """The nodal matrix changes with the curve by `factor` · U `matrix` Uᵀ, where U holds the model's `waves`."""
 
     curve: Expr
     factor: Expr

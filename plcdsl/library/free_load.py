@@ -53,7 +53,7 @@ def is_capacitive(free: Free, role: Role) -> bool:
 
 
 def capacitive(frequencies: Floats, z: Floats) -> tuple[Complexes, Complexes]:
-    """The reflection of a capacitance to earth that lies z standard deviations from the usual one; and its slope in z."""
+    """The reflection of a capacitance to earth that is z standard deviations from the usual; and its slope in z."""
     s = 2j * math.pi * frequencies
     reactance = 1 / (s * EARTH_FARADS * EARTH_FACTOR ** np.clip(z[..., None], -FARTHEST, FARTHEST))
     total = reactance + s * EARTH_HENRIES + REFERENCE_OHMS

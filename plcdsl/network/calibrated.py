@@ -26,7 +26,8 @@ def calibrated_source(
 
     A value goes where its prior stands. If that place serves other unknowns too or lies in another file, the value
     goes in a `nominal` statement. Unknowns of the types that were not fitted keep their nominal values, and so
-    do those of the `circuits` that curves have replaced. The last line names the posterior beside it, which has those curves.
+    do those of the `circuits` that curves have replaced. The last line names the posterior beside it, which has those
+    curves.
     """
     origins, space = netlist.origins, netlist.space
     assert origins is not None

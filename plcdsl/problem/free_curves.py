@@ -16,8 +16,8 @@ from plcdsl.library.free_load import capacitive, entries_of, is_capacitive, size
 from plcdsl.network.records import Measurement, Netlist, Readings, Synthetic
 from plcdsl.problem.curves import discrepancy_in, discrepancy_on, free_loads
 
-# A sweep has a knot at each of its frequencies. A longer one is thinned, and a coarser one filled in, so that a straight
-# line between two knots is true to a thousandth for a load behind a cord.
+# A sweep has a knot at each of its frequencies. A longer one is thinned, and a coarser one filled in, so that a
+# straight line between two knots is true to a thousandth for a load behind a cord.
 FEWEST_KNOTS, MOST_KNOTS = 50, 256
 
 
@@ -49,8 +49,7 @@ class FreeCurves:
         return Curves(self.knots, self.names, np.zeros((1, len(self.curves), len(self.knots)), complex))
 
     def means(self, z: Floats, knots: int) -> tuple[Complexes, Complexes]:
-        """Those of the capacitive curves at the first so many knots, each for its own standard normal unknown; and their
-        slopes in those."""
+        """Of the capacitive curves at the first so many knots, from standard normal unknowns; and their slopes."""
         return capacitive(self.knots[:knots], z)
 
 
@@ -63,7 +62,7 @@ def free_curves(netlist: Netlist, measurements: Sequence[Measurement], discrepan
     if any(each.levels and each.levels.band for _, each in readings):
         return None
     networks = [netlist.networks[name] for name in dict.fromkeys(each.scenario for each in measurements)]
-    knots = _knots(np.unique(np.concatenate([each.frequency for _, each in readings])))
+    knots = knots_for(np.concatenate([each.frequency for _, each in readings]))
     found = []
     for free in free_loads(networks):
         for entry in entries_of(free):
@@ -93,8 +92,8 @@ def _readings(measurements: Sequence[Measurement]) -> Iterator[tuple[str, Readin
         yield from ((measurement.name, readings) for readings in measurement.data)
 
 
-def _knots(frequencies: Floats) -> Floats:
-    count = len(frequencies)
+def knots_for(measured: Floats) -> Floats:
+    count = len(frequencies := np.unique(measured))
     if count >= FEWEST_KNOTS or count == 1:
         return frequencies[evenly(count, MOST_KNOTS)]
     pieces = -(-FEWEST_KNOTS // (count - 1))

@@ -6,6 +6,7 @@ import numpy as np
 
 from plcdsl.analysis.fits.methods import discrepancy_of, infer, problem_of
 from plcdsl.analysis.fits.outcome import outcome_of
+from plcdsl.analysis.fits.port_flaws import with_port_flaws
 from plcdsl.analysis.fits.stored import recall
 from plcdsl.analysis.state import State
 from plcdsl.inference.belief import Belief, Progress
@@ -22,7 +23,9 @@ def calibrate(step: Step, state: State, rng: np.random.Generator, progress: Prog
     if not isinstance(step.options, Stored):
         problem = problem_of(step, state)
         belief, searched = _fit(step, state, problem, rng, progress)
-        return outcome_of(step, state, problem, belief, rng, progress, searched)
+        belief, notes = with_port_flaws(problem, belief, rng)
+        result, state = outcome_of(step, state, problem, belief, rng, progress, searched)
+        return replace(result, notes=notes + result.notes), state
     recalled = recall(step, state.netlist, rng)
     seen = state.problem(step.measurements, curves=recalled.belief.best_curves) if step.measurements else None
     result, state = outcome_of(step, state, seen, recalled.belief, rng, progress)

@@ -23,7 +23,7 @@ def test_run_writes_beside_the_netlist_and_says_so(here, capsys):
     assert main(["run", "site/plant.plc", "--seed", "7"]) == 0
     assert "simulate nominal: The gain lies between" in capsys.readouterr().out
     record = json.loads((here / "site/plant.results/run.json").read_text())
-    assert (record["format_version"], record["seed"], list(record["inputs"])) == (2, 7, ["plant.plc"])
+    assert (record["format_version"], record["seed"], list(record["inputs"])) == (3, 7, ["plant.plc"])
     assert {*record["files"], "run.json"} == set(contents(here / "site/plant.results"))
     assert "report.html" in record["files"]
 

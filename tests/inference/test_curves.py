@@ -27,8 +27,8 @@ outlet a, b, c
 cable ab from a to b : wire(length = 7 m +- 1 m)
 cable bc from b to c : wire(length = 5 m +- 1 m)
 cable ca from c to a : wire(length = 11 m +- 1 m)
-load supply at a : appliance(cord = 0 m)
-load machine at b : appliance
+load supply at a on {WIRES[wires]} : appliance(cord = 0 m)
+load machine at b on {WIRES[wires]} : appliance
 ports on L, N : resistor(R = 50 ohm)
 measurement one of a -> b : synthetic(phase = true)
 measurement two of c -> a : synthetic()
@@ -89,7 +89,7 @@ def test_passive_curves_make_a_network_that_gives_no_gain(wires):
     assert tame <= 20 * np.log10(0.5) < wild  # H is half of S21
 
 
-@pytest.mark.parametrize("largest", [10_000, 150])
+@pytest.mark.parametrize("largest", [10_000, 100])
 def test_a_step_solves_the_normal_equations_whole_or_by_blocks(largest, monkeypatch):
     monkeypatch.setattr(blocks, "LARGEST", largest)
     problem, rng = problem_with(3), np.random.default_rng(0)
@@ -107,7 +107,7 @@ def test_a_step_solves_the_normal_equations_whole_or_by_blocks(largest, monkeypa
     )
     precision, right = design @ design.T + np.eye(len(design)), rng.standard_normal(len(design))
     gain, exact = tangent.solve(right) @ right, np.linalg.solve(precision, right) @ right
-    assert len(design) > 150 and gain == pytest.approx(exact, rel=0.01)
+    assert len(design) > 100 and gain == pytest.approx(exact, rel=0.01)
     if largest > len(design):
         assert tangent.log_volume == pytest.approx(-np.linalg.slogdet(precision)[1] / 2, rel=0.01)
 

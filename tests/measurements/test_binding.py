@@ -223,7 +223,7 @@ def test_what_is_no_load(save, name, content, cause):
 @pytest.mark.parametrize("changes", [{}, {"S12": 0j}])
 def test_a_fixture_is_converted_to_the_ports(save, changes):
     fixture = read_fixture(save("a.s2p", two_port(**changes)), SPAN, resistance=100)
-    found = {name.upper(): entry.payload(np.array([1.5e6]))[0] for name, entry in vars(fixture).items()}
+    found = {name: getattr(fixture, name.lower()).payload(np.array([1.5e6]))[0] for name in section(100, 100)}
     assert found == pytest.approx(section(100, 100))
 
 

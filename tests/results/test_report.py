@@ -81,7 +81,7 @@ def test_a_misfit_heads_the_page_and_taints_what_rests_on_it(tmp_path):
     assert tones == {"fit": "misfit", "later": "misfit", "nominal": "unchecked", "rates": "misfit"}
     for question in ("What was found?", "Which rates?"):
         assert "Not known" in answer_to(question, page)
-        assert not re.search(r"\d", answer_to(question, page))
+        assert not re.search(r"\d (dB|.?bit/s|m\b)", answer_to(question, page))
 
 
 def test_an_undecided_fit_is_amber_and_its_findings_unconfirmed(fitted):

@@ -83,8 +83,8 @@ def test_a_plug_that_was_turned_round_is_named(fitted):
 def test_beyond_the_measured_band_an_appliance_is_unknown_again(fitted):
     true, results = fitted
     rate, truth = (table(folder / "low/link.csv") for folder in (results.directory, true))
-    assert rate["lower_bps"][0] <= truth["rate_bps"][0] <= rate["upper_bps"][0]
-    assert rate["lower_bps"][0] < 0.9 * rate["upper_bps"][0]
+    assert rate["lower"][0] <= truth["rate_bps"][0] <= rate["upper"][0]
+    assert rate["lower"][0] < 0.9 * rate["upper"][0]
     assert "carriers lie outside the measured band, 2 MHz to 20 MHz" in str(results)
 
 

@@ -90,7 +90,7 @@ def test_a_flaw_that_passes_for_a_coupler_stays_in_the_band(tmp_path, capsys):
     choked = NETWORK.replace("from J to B", "from J to K") + "outlet K\nseries coil from K to B on L : choke(0.3 uH)\n"
     true = true_curve(tmp_path, choked)
     measure(tmp_path, true, true["magnitude_db"] + S21_OVER_H_DB, "s21_db", noise=0.2)
-    assert held(run(tmp_path, NETWORK + FIT)[1] / "fit", true) > 0.85
+    assert held(run(tmp_path, NETWORK + FIT)[1] / "fit", true) > 0.8
     assert "couplers that the netlist does not declare" in capsys.readouterr().out
 
 

@@ -14,7 +14,7 @@ from plcdsl.solver.solver import Solver
 
 
 def load_tables(netlist: Netlist, draws: Draws) -> dict[str, Table]:
-    """At the plug. The impedance has the median of the draws' magnitudes, and the mean of their phases on the circle."""
+    """At the plug. The impedance has the median of the draws' magnitudes, and the circular mean of their phases."""
     loads = fitted_loads(netlist, draws.curves)
     if not (loads and draws.curves):
         return {}

@@ -49,7 +49,7 @@ def calibrate(
         [fit for fit, share in zip(fits, shares, strict=True) if share > tuning.least_share],
         shares[shares > tuning.least_share],
     )
-    if with_discrepancy and (problem.free_curves or not best.is_at_noise):
+    if with_discrepancy and (problem.free_curves or best.misfit_db):
         fits = _with_discrepancy(problem, with_discrepancy(), fits, rng, progress)
     sample, rival_modes = _sample(search, fits, shares / shares.sum(), rng, progress)
     diagnostics = {

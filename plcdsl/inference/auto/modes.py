@@ -56,19 +56,20 @@ def settle(problem: Problem, point: Point, tuning: Tuning, basis: Basis | None =
             break
         cost = point.cost
     assert noise is not None
-    shared = _shared(problem, point, noise, None if basis else tangent) or _implausible(landscape, point, noise)
+    missed = shared = misfit_share(problem, point.residuals, noise.x, None if basis else tangent)
+    if missed and not basis:
+        shared = _past_edges(problem, point, noise, tangent)
+    shared = shared or _implausible(landscape, point, noise)
     # Misfit is not independent noise: it counts as no more data than there are directions that could absorb it.
     inflation = 1 + shared * max(len(problem.data) / max(determined, 1) - 1, 1)
-    misfit_db = float(np.sqrt(shared) * point.rms)
+    misfit_db = float(np.sqrt(shared or missed) * point.rms)
     return Fit(
         landscape, point, noise, landscape.negative_log_evidence(point, tangent), determined, misfit_db, inflation
     )
 
 
-def _shared(problem: Problem, point: Point, noise: NoiseLevels, tangent: Linearisation | None) -> float:
-    """Misfit that only the edge of a prior causes is no flaw of the model, and no other mode would mend it."""
-    if not (share := misfit_share(problem, point.residuals, noise.x, tangent)) or tangent is None:
-        return share
+def _past_edges(problem: Problem, point: Point, noise: NoiseLevels, tangent: Linearisation) -> float:
+    """The share of misfit if the priors had no edges. No other mode would mend what only an edge causes."""
     whitened, taken = tangent.whitened, tangent.effect(tangent.past_edges(point.z[tangent.columns])[0])
     residuals = point.residuals - taken / np.where(whitened.roots > 0, whitened.roots, np.inf)
     released = replace(tangent, whitened=replace(whitened, residuals=whitened.residuals - taken))

@@ -1,10 +1,10 @@
 """Draws from the posterior, which are the one source of all bands and intervals.
 
 An anchor picks its modes by their shares, and then descends on data with fresh noise and under a prior whose centre is
-drawn from the prior. This is randomise-then-optimise (Bardsley et al., SIAM J. Sci. Comput. 36, 2014), which is exact for
-a linear model, and follows the valleys of a curved one. In a large problem the anchors are few. Each then gives several
-draws, by a step that leaves a Gaussian posterior as it is: it draws anew what the data fix, and keeps the anchor's
-place along the valleys.
+drawn from the prior. This is randomise-then-optimise (Bardsley et al., SIAM J. Sci. Comput. 36, 2014), which is exact
+for a linear model, and follows the valleys of a curved one. In a large problem the anchors are few. Each then gives
+several draws, by a step that leaves a Gaussian posterior as it is: it draws anew what the data fix, and keeps the
+anchor's place along the valleys.
 """
 
 from collections.abc import Callable

@@ -1,7 +1,8 @@
 """Looks for the best mode, until the residual is only noise or nothing more is gained.
 
 An attempt takes a few points, of which the best is settled under the real likelihood and improved by sweeps. A line of
-attempts starts afresh, and then hops from its own best fit for as long as that gains. With curves, an attempt is a pair of climbs.
+attempts starts afresh, and then hops from its own best fit for as long as that gains. With curves, an attempt is
+a pair of climbs.
 """
 
 import math

@@ -158,7 +158,7 @@ class Tuning:
     overdraft: float = 2.0  # times that work, at the most, for the fewest: 1,500 unknowns get a single attempt
     many_attempts: int = 14  # enough to spend the first on hopping, where there are types to choose
     few_attempts: int = 7  # too few for two lines that each hop twice in vain
-    # Real appliances are seldom met to the noise. The search ends once the misfit is slight, or an attempt gains little.
+    # Real appliances are seldom met to the noise. A search ends once the misfit is slight, or an attempt gains little.
     appliance_attempts: int = 3
     slight_db: float = 0.15
     little_gain: float = 0.05  # nats for each datum: a twentieth off the residual

@@ -132,9 +132,9 @@ class Kernel:
     def learnt(self, power: Floats, determined: Floats) -> Self:
         """MacKay's rule: a variance is multiplied by its weights' power over the share of them that the data fix.
 
-        Both are (curves, atoms), with the power in units of the present variance. The factors take turns, and each takes
-        half of the change that it asks for, since they overlap. All curves of one kind of discrepancy keep one size, so
-        that a place which nobody measured is like the others.
+        Both are (curves, atoms), with the power in units of the present variance. The factors take turns, and each
+        takes half of the change that it asks for, since they overlap. All curves of one kind of discrepancy keep one
+        size, so that a place which nobody measured is like the others.
         """
         own = self.dictionary
         in_group = (own.group == np.arange(len(own.variances))[:, None]).astype(float)
@@ -159,7 +159,7 @@ def _change(power: Floats, determined: Floats, factor: Floats, confidence: float
 
 
 def _poles(knots: Floats) -> tuple[Ints, Floats, Floats]:
-    """Each atom's level, centre and half-width. They reach a little beyond the band, and none falls between two knots."""
+    """Each atom's level, centre and half-width. They reach just beyond the band, and none falls between two knots."""
     low, high = knots[0] / OVERLAP, knots[-1] * OVERLAP
     steps = np.gradient(knots) if len(knots) > 1 else knots
     poles = [(0, 0.0, width) for width in np.geomspace(low / 2, REAL_POLES * high, REAL_POLES)]

@@ -25,7 +25,7 @@ class Passivity:
         self._kinds = [(patterns, np.array(rows)) for patterns, rows in alike.values()]
 
     def excess(self, values: Complexes) -> Complexes:
-        """(draws, curves, knots): what must be taken off. The patterns are orthonormal, so its size is that distance."""
+        """(draws, curves, knots): what must be taken off. The patterns are orthonormal, so it is that distance."""
         excess = np.zeros(values.shape, complex)
         for patterns, rows in self._kinds:
             _excess(values, patterns, rows, excess)

@@ -59,7 +59,7 @@ class Neighbours:
         return max(MAD_TO_SD * float(np.median(abs(rough))) if len(rough) else 0.0, LEAST_NOISE_DB)
 
     def products(self, errors: Floats) -> Floats:
-        """Of each error with that at the next frequency. One that dwarfs the other is cut, so that a spike adds little."""
+        """Of each error with that at the next frequency. One that dwarfs the other is cut, so a spike adds little."""
         (first, second), products = self.axes[-1], np.zeros(len(errors))
         limit = FARTHEST * np.minimum(errors[first] ** 2, errors[second] ** 2)
         products[first] = np.clip(errors[first] * errors[second], -limit, limit)

@@ -77,7 +77,8 @@ def smooth_power(problem: Problem, residuals: Floats, x: Floats) -> Floats:
     """
     if not misfit_share(problem, residuals, x):
         return np.zeros(len(residuals))
-    errors, _ = problem.likelihood.errors(np.nan_to_num(residuals), problem.likelihood.figures(x))
+    turned = problem.data.in_predicted_frames(np.nan_to_num(residuals))
+    errors, _ = problem.likelihood.errors(turned, problem.likelihood.figures(x))
     return Neighbours(problem.data, problem.series).products(errors)
 
 
