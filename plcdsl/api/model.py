@@ -47,7 +47,7 @@ class Model:
         self.netlist, self.scenario, space = netlist, scenario, netlist.space
         self._network = netlist.networks[scenario]
         self._types, self._nominal = space.nominal_types, space.nominal
-        declared = np.array([unknown.scenario in (None, scenario) for unknown in space.unknowns], bool)
+        declared = np.array([unknown.scenario in (None, *self._network.scenarios) for unknown in space.unknowns], bool)
         self._columns = np.flatnonzero(space.with_role("network") & declared & space.active(self._types))
         self._ranges = Ranges(netlist, self._columns)
 

@@ -25,13 +25,12 @@ class Source:
     def line_starts(self) -> list[int]:
         return list(accumulate((len(line) + 1 for line in self.lines[:-1]), initial=0))
 
-    def span(self, start: int, end: int) -> "Span":
+    def span(self, start: int, end: int, passes: str = "") -> "Span":
         """The stretch between two character offsets, up to the end of its first line."""
         line = bisect_right(self.line_starts, start)
         column = start - self.line_starts[line - 1]
-        return Span(
-            self, self.first_line + line - 1, column + 1, max(1, min(end - start, len(self.lines[line - 1]) - column))
-        )
+        width = max(1, min(end - start, len(self.lines[line - 1]) - column))
+        return Span(self, self.first_line + line - 1, column + 1, width, passes)
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +41,7 @@ class Span:
     line: int
     column: int = 1
     width: int = 1
+    passes: str = field(default="", compare=False)  # of the loops around it, as in `k = 2`
 
     def __str__(self) -> str:
         return f"{self.source.name}:{self.line}:{self.column}"

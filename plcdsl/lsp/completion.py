@@ -18,7 +18,7 @@ from plcdsl.lsp.document import Document
 from plcdsl.network.elements.building import kinds_of
 from plcdsl.network.elements.presets import ABSENT, CODED, SPECIAL, Recipe, Recipes
 from plcdsl.network.names.error_report import Stop
-from plcdsl.network.names.scopes import ELEMENTS, NODES, PORTS, VALUES, WITH_SIGNALS, Scope, Symbol
+from plcdsl.network.names.scopes import DECLARED, ELEMENTS, NODES, PORTS, VALUES, WITH_SIGNALS, Scope, Symbol
 from plcdsl.network.values.arithmetic import FUNCTIONS, PRIORS
 from plcdsl.network.values.evaluation import BUILT_IN
 from plcdsl.network.values.hover import describe_argument
@@ -33,14 +33,16 @@ _WITH_MODELS = (*ELEMENTS, "type", "choice", "replace")
 _BUILDS = {"insert": "series", "ports": "transmitter"}  # statements that take the models of another
 _CLAUSES = {
     "insert": ("before", "on"),
-    "ports": ("on",),
+    "ports": ("at", "on"),
+    "for": ("in",),
     **dict.fromkeys(NODES, ("along", "at")),
     **dict.fromkeys(("cable", "series"), ("from", "to", "on")),
     **dict.fromkeys(("load", *WITH_SIGNALS), ("at", "on")),
     **dict.fromkeys(("measurement", *_STEPS), ("of", "during")),
     **dict.fromkeys(("calibrate", "search", "discover"), ("of", "during", "using")),
     "compare": ("using", "against"),
-    "predict": ("of", "during", "against"),
+    **dict.fromkeys(("simulate", "link"), ("of", "during", "for")),
+    "predict": ("of", "during", "against", "for"),
 }
 # The kinds of name that follow each word.
 _FOLLOWERS = {
@@ -54,6 +56,7 @@ _FOLLOWERS = {
     "before": ELEMENTS,
     "during": ("scenario",),
     "in": ("circuit",),
+    "for": ("param",),
 }
 
 
@@ -95,6 +98,8 @@ def _offers(cursor: Cursor, scope: Scope) -> Items:
             yield from _models("choice", scope)
     elif cursor.keyword == "nominal" and before.endswith(":"):
         yield from _words(_options(before.removeprefix("nominal").rstrip(":").strip(), scope), Kind.EnumMember)
+    elif cursor.keyword == "scenario" and before.endswith(":"):
+        yield from _names(cursor, scope, ("scenario",))
     elif before[-1] in ":|=" or before in _SETTINGS:
         yield from _models(_BUILDS.get(cursor.keyword, cursor.keyword), scope)
     elif ":" not in before:
@@ -102,17 +107,19 @@ def _offers(cursor: Cursor, scope: Scope) -> Items:
 
 
 def _in_clause(cursor: Cursor, scope: Scope) -> Items:
-    words = re.findall(r"[\w.]+|->|→|,", cursor.before)
+    words = re.findall(r"[\w.]+|->|→|,", cursor.before.replace("[]", ""))
     while words[-1:] == [","]:  # back to the word that leads this list
         del words[-2:]
     leader = "".join(words[-1:])
     if leader == "on":
         yield from _conductors(scope)
         yield from _names(cursor, scope, ("argument", "choice"))
-    elif leader == "at" and cursor.keyword in NODES:
+    elif (leader == "at" and cursor.keyword in NODES) or ("for" in words and "in" in words):
         yield from _names(cursor, scope, VALUES)
-    elif leader in _FOLLOWERS:
+    elif leader in _FOLLOWERS and words != ["for"]:
         kinds = _FOLLOWERS[leader]
+        if leader == "during":
+            yield from _words([DECLARED], Kind.EnumMember)
         if kinds[0] in PORTS and not _has_ports(scope):
             kinds = tuple(kind for kind in kinds if kind != "outlet")
         yield from _names(cursor, scope, kinds)
@@ -206,8 +213,11 @@ def _models(keyword: str, scope: Scope) -> Items:
 def _names(cursor: Cursor, scope: Scope, kinds: Collection[str]) -> Items:
     """Those of these kinds that can be seen from here, and the circuits that hold any."""
     scopes = list(scope.outwards())
+    yield from _words(() if cursor.circuits else cursor.variables, Kind.Variable)
     for part in cursor.circuits:
         named = [outer.symbols[part] for outer in scopes if part in outer.symbols]
+        if "[" in part:  # any of its kind will do, since the index may be a loop's variable
+            named += [s for outer in scopes for s in outer.declared if s.name.text.startswith(part.split("[")[0] + "[")]
         scopes = [symbol.inner for symbol in named[:1] if symbol.kind == "circuit" and symbol.inner]
     for symbol in (symbol for outer in scopes for symbol in outer.declared):
         inside = symbol.inner.contents() if symbol.kind == "circuit" and symbol.inner else ()

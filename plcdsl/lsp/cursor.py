@@ -7,6 +7,8 @@ from plcdsl.core.errors import Source
 from plcdsl.syntax.layout import STRING_OR_COMMENT, join_lines
 
 DIGITS = re.compile(r"\.?\d[\d.]*(?:[eE]\d+)?")
+_PATH = re.compile(r"(?<![\w.])(?:\w+(?:\[[^][]*\])*\.)*\w*$")
+_BRACE = re.compile(r"(?:\bfor\s+(\w+)\s+in\b[^\n{}]*)?\{|\}")
 _CLOSED_STRING = re.compile(r'[^#].*["”“]')
 
 
@@ -18,6 +20,7 @@ class Cursor:
     callee: str  # the name before the innermost open bracket, if any
     arguments: str | None  # the text since that bracket; None outside brackets
     outermost: bool  # that bracket lies in no other
+    variables: tuple[str, ...]  # of the loops around it
 
 
 def read_cursor(source: Source, offset: int) -> Cursor | None:
@@ -27,7 +30,9 @@ def read_cursor(source: Source, offset: int) -> Cursor | None:
         return None
     text = STRING_OR_COMMENT.sub('""', join_lines(Source(source.name, source.text[:offset])))
     statement = text[max(map(text.rfind, "\n{}")) + 1 :].lstrip()
-    word = re.split(r"[^\w.]", statement)[-1]
+    word = re.split(r"[^\w.]|\.\.", statement)[-1]
+    if word.startswith(".") and (path := _PATH.search(statement)):  # a path that goes on after an index
+        word = path[0]
     if DIGITS.fullmatch(word):
         return None
     if digits := DIGITS.match(word):
@@ -43,4 +48,12 @@ def read_cursor(source: Source, offset: int) -> Cursor | None:
     callee = re.split(r"\W", levels[-2][:-1].rstrip())[-1] if inside and levels[-2].endswith("(") else ""
     keyword = re.split(r"\W", levels[0])[0]
     circuits = tuple(word.split(".")[:-1])
-    return Cursor(keyword, "".join(levels), circuits, callee, levels[-1] if inside else None, len(levels) == 2)
+    arguments = levels[-1] if inside else None
+    return Cursor(keyword, "".join(levels), circuits, callee, arguments, len(levels) == 2, _variables(text))
+
+
+def _variables(text: str) -> tuple[str, ...]:
+    blocks: list[str | None] = []
+    for mark in _BRACE.finditer(text):
+        blocks = blocks[:-1] if mark[0] == "}" else [*blocks, mark[1]]
+    return tuple(filter(None, blocks))

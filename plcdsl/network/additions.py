@@ -110,7 +110,7 @@ def _insertion(netlist: Netlist, additions: Sequence[Addition]) -> Edit:
     """A paragraph after the last line of the wiring."""
     origins = _origins(netlist)
     text = origins.source.text + "\n"
-    wiring = tree.Element, tree.Along, tree.Instance, tree.Schedule, tree.Include
+    wiring = tree.Element, tree.Along, tree.Instance, tree.Schedule, tree.Include, tree.Loop
     ends = [line.end for line in origins.file.statements if isinstance(line, wiring) or line.keyword == "circuit"]
     offset = text.index("\n", max(ends, default=len(text) - 1))
     lines = "\n".join(line for addition in additions for line in _statements(netlist, addition))

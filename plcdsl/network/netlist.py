@@ -38,6 +38,7 @@ from plcdsl.network.values.evaluation import Values
 from plcdsl.network.values.options import Options
 from plcdsl.network.values.settings import read_settings
 from plcdsl.network.values.unknowns import Draft, Unknowns
+from plcdsl.network.values.unrolling import Unroller
 from plcdsl.syntax import tree
 
 _FRAMES = 20_000  # enough for the deepest nesting that the limits allow
@@ -86,7 +87,7 @@ def analyse(
     report, netlist, root, files = Report(editor=editor), None, None, None
     with _deep_stack(), without_collection(), suppress(Stop), report:
         files = Files(report, source, path, disk, held or {})
-        root = root_scope(report, files)
+        root = root_scope(report, files, Unroller(report))
         netlist = _check(root, files, path)
     inputs = frozenset(files.inputs if files else ())
     return Analysis(netlist, report.diagnostics(source), tuple(report.references.values()), root, inputs)
@@ -101,7 +102,7 @@ def _check(root: Scope, files: Files, path: Path) -> Netlist | None:
     values = Values(report, unknowns := Unknowns(report))
     options = Options(values, files)
     settings = read_settings(root, values, options)
-    nominals = Nominals(root, files.file)
+    nominals = Nominals(root, files.source)
     choices = Choices(recipes, settings.conductors, nominals)
     elements = Elements(values, files, nominals, choices, {})
     flattener = Flattener(recipes, settings.conductors, choices)
@@ -169,16 +170,15 @@ def _origins(
     nominals: Nominals,
 ) -> Origins:
     """A piece of text is the place of an unknown or a choice only if it makes no other."""
-    users = Counter([id(draft.origin) for draft in counted] + [id(calls) for _, calls in unknowns.choices.values()])
+    texts = [draft.origin for draft in counted] + [calls[0] for _, calls in unknowns.choices.values() if calls]
+    users = Counter(node.position for node in texts if node)
 
-    def own(text: object, node: tree.Node | None) -> bool:
-        return node is not None and node.source is files.source and users[id(text)] == 1
+    def own(node: tree.Node | None) -> bool:
+        return node is not None and node.source is files.source and not node.passes and users[node.position] == 1
 
-    values = tuple(draft.origin if own(draft.origin, draft.origin) else None for draft in counted)
+    values = tuple(draft.origin if own(draft.origin) else None for draft in counted)
     candidates = tuple(
-        calls
-        if len(calls) == len(choice.types) and own(calls, calls[0]) and choice.name not in nominals.stated
-        else None
+        calls if len(calls) == len(choice.types) and own(calls[0]) and choice.name not in nominals.stated else None
         for choice, (_, calls) in unknowns.choices.items()
     )
     units, paths = tuple(draft.unit for draft in counted), tuple(files.paths.values())

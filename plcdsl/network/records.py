@@ -82,6 +82,7 @@ class Network:
     times: tuple[float, ...] = (0.0,)  # each slot's instant, as a fraction of the mains period
     sources: tuple[Element, ...] = ()  # of noise
     source_times: tuple[float, ...] = (0.0,)  # more than one if a source varies with time
+    scenarios: tuple[str, ...] = ()  # those whose changes it has: any that its own builds on, and then its own
 
     @property
     def modems(self) -> list[str]:

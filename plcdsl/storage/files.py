@@ -1,5 +1,6 @@
 """A run as the files of its folder."""
 
+import glob
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 
@@ -33,7 +34,7 @@ def files_of(run: Run) -> Iterator[tuple[str, Iterable[bytes]]]:
     for name, content in _results(run):
         names.append(name)
         yield name, content
-    yield ATTRIBUTES, [f"/{name} -text\n".encode() for name in names]
+    yield ATTRIBUTES, [f"/{glob.escape(name)} -text\n".encode() for name in names]
 
 
 def _results(run: Run) -> Iterator[tuple[str, Iterable[bytes]]]:

@@ -8,6 +8,7 @@ from lark import Token, Transformer, v_args
 
 from plcdsl.core.errors import Source
 from plcdsl.syntax import tree
+from plcdsl.syntax.phrases import indexed
 from plcdsl.syntax.tree import Call, Expression, Node, Path, Statement, Value, Word
 
 _NUMBER = re.compile(r"([-+]?[0-9.]+(?:[eE][-+]?[0-9]+)?)\s*(.*)")
@@ -85,13 +86,19 @@ class Builder(Transformer[Token, Any]):
     ) -> Statement:
         return tree.Element(*_head(keyword, models[-1]), name, nodes, conductors or (), models)
 
-    def outlet_ports(self, keyword: Word, conductors: Words | None, models: tuple[Call, ...]) -> Statement:
-        return tree.OutletPorts(*_head(keyword, models[-1]), conductors or (), models)
+    def outlet_ports(
+        self, keyword: Word, nodes: tuple[Path, ...] | None, conductors: Words | None, models: tuple[Call, ...]
+    ) -> Statement:
+        return tree.OutletPorts(*_head(keyword, models[-1]), nodes or (), conductors or (), models)
 
     def circuit(self, keyword: Word, name: Word, body: Body) -> Statement:
         return tree.Block(*_head(keyword, body[1]), name, body[0])
 
-    scenario = circuit
+    def scenario(self, keyword: Word, name: Word, base: Word | None, body: Body) -> Statement:
+        return tree.Block(*_head(keyword, body[1]), name, body[0], base)
+
+    def loop(self, keyword: Word, variable: Word, values: Expression | tree.Range, body: Body) -> Statement:
+        return tree.Loop(*_head(keyword, body[1]), variable, values, body[0])
 
     def instance(self, keyword: Word, name: Word, call: Call) -> Statement:
         return tree.Instance(*_head(keyword, call), name, call)
@@ -131,12 +138,28 @@ class Builder(Transformer[Token, Any]):
         return tree.Measurement(*_head(keyword, call), name, ports, scenario, call)
 
     def step(self, keyword: Word, name: Word, *clauses: Any) -> Statement:
-        ports, scenario, relation, measurements, later, call = clauses
-        head = _head(keyword, name, ports, scenario, *(measurements or ()), *(later or ()), call)
-        return tree.Step(*head, name, ports, scenario, relation, measurements or (), later or (), call)
+        ports, scenarios, using, first, against, second, swept, call = clauses
+        scenarios, first, second = scenarios or (), first or (), second or ()
+        head = _head(keyword, name, ports, *scenarios, *first, *second, swept, call)
+        measurements, later = (first, second) if using else (second, ())
+        return tree.Step(*head, name, ports, scenarios, using or against, measurements, later, swept, call)
+
+    def swept(self, keyword: Word, param: Path, values: Expression | tree.Range) -> tree.Swept:
+        return tree.Swept(*_over(keyword, values), param, values)
 
     def broken(self, skipped: Word, body: Body | None) -> Statement:
         return tree.Broken(*_over(skipped, body[1] if body else skipped), "")
+
+    def name(self, stem: Word, *brackets: tuple[Any, ...]) -> Word:
+        if not brackets:
+            return stem
+        indices = tuple(index for _, index, _ in brackets)
+        return tree.Indexed(*_over(stem, brackets[-1][-1]), indexed(stem.text, indices), stem.text, indices)
+
+    index = several
+
+    def range(self, first: Expression, last: Expression) -> tree.Range:
+        return tree.Range(*_over(first, last), first, last)
 
     def path(self, *parts: Word) -> Path:
         return Path(*_over(parts[0], parts[-1]), parts)

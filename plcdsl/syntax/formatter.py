@@ -43,7 +43,7 @@ class _Page:
         for statement in statements:
             self.start_line(statement.start, depth, spaced=True)
             self.phrase(spell(statement), depth)
-            if isinstance(statement, tree.Block | tree.Definition):
+            if isinstance(statement, tree.WithBody):
                 self.write(" {")
                 self.opening = True
                 self.statements(statement.body, statement.end, depth + 1)

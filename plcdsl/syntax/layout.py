@@ -11,7 +11,7 @@ KEYWORDS = (
     "fitted",
     *("conductors", "sweep", "mains", "likelihood", "seed", "include", "param", "type", "model", "let", "template"),
     *("panel", "junction", "outlet", "cable", "series", "load", "transmitter", "receiver", "modem", "noise"),
-    *("ports", "circuit"),
+    *("ports", "circuit", "for"),
     *("schedule", "choice", "channel", "scenario", "remove", "replace", "insert", "set", "nominal", "measurement"),
     *("simulate", "sensitivity", "calibrate", "search", "discover", "compare", "suggest", "predict", "link"),
     "deploy",

@@ -13,8 +13,9 @@ _EXPECTED = {
     "NUMBER": "a value",
     "NAME": "a name",
     "STRING": "a path in quotes",
-    **{f"_{word.upper()}": f"`{word}`" for word in ("from", "to", "at", "before", "on", "of", "during")},
-    "RELATION": "`using`, `against`",
+    **{f"_{word.upper()}": f"`{word}`" for word in ("from", "to", "at", "before", "on", "of", "during", "in")},
+    "USING": "`using`",
+    "AGAINST": "`against`",
     "_ARROW": "`->`",
     "_EQUALS": "`=`",
     "_COLON": "`:`",
@@ -46,10 +47,11 @@ _FORMS = {
     "param": "param NAME = value",
     "type": "type NAME = model(...)",
     "choice": "choice NAME = a | b",
-    "ports": "ports [on CONDUCTORS] : resistor(R = 50 ohm)",
+    "ports": "ports [at NODES] [on CONDUCTORS] : resistor(R = 50 ohm)",
     "channel": "channel TRANSMITTERS -> RECEIVERS",
     "circuit": "circuit NAME { ... }` or `circuit NAME : template(...)",
-    "scenario": "scenario NAME { ... }",
+    "scenario": "scenario NAME [: SCENARIO] { ... }",
+    "for": "for NAME in 1..3 { ... }` or `for NAME in [a, b] { ... }",
     "replace": "replace PATHS : model(...)",
     "insert": "insert NAME before ELEMENT [on CONDUCTORS] : model(...)",
     "set": "set PATH = value",
@@ -60,15 +62,16 @@ _FORMS = {
     **{word: f"{word} NAME from A to B [on CONDUCTORS] : model(...)" for word in ("cable", "series")},
     **{word: f"{word} NAME at A [on CONDUCTORS] : model(...)" for word in ("load", "transmitter", "receiver", "modem")},
     "noise": "noise NAME at A [on CONDUCTORS] : level(psd = -90 dBm/Hz)",
-    "deploy": "deploy NAME of MODEMS -> GATEWAY [during SCENARIO] : plan(..., demand = 1 Mbit/s)",
-    **{word: f"{word} NAME [of T -> X] [during SCENARIO]" for word in ("simulate", "sensitivity", "link")},
-    "suggest": "suggest NAME [of T -> X] [during SCENARIO] [: sweeps(count = 3)]",
+    "deploy": "deploy NAME of MODEMS -> GATEWAYS [during SCENARIOS] : plan(..., demand = 1 Mbit/s)",
+    **{word: f"{word} NAME [of T -> X] [during SCENARIOS] [for PARAM in VALUES]" for word in ("simulate", "link")},
+    "sensitivity": "sensitivity NAME [of T -> X] [during SCENARIO]",
+    "suggest": "suggest NAME [of T -> X] [during SCENARIOS] [: sweeps(count = 3)]",
     **{
         word: f"{word} NAME [of T -> X] [during SCENARIO] [using MEASUREMENTS]"
         for word in ("calibrate", "search", "discover")
     },
     "compare": "compare NAME using MEASUREMENTS against MEASUREMENTS",
-    "predict": "predict NAME [of T -> X] [during SCENARIO] [against MEASUREMENTS]",
+    "predict": "predict NAME [of T -> X] [during SCENARIOS] [against MEASUREMENTS] [for PARAM in VALUES]",
 }
 
 
@@ -76,7 +79,8 @@ def describe(source: Source, text: str, start: int, position: int, expected: Col
     """The statement that begins at `start` in the joined text cannot go on at `position`."""
     found = next(_FOUND.finditer(text, position))[0]
     before = text[start:position].rstrip()
-    span = source.span(position, position + len(found)) if found else source.span(*[start + len(before)] * 2)
+    place = position if found else start + len(before)
+    span = source.span(place, place + len(found))
     if not before:
         if found == "}":
             return Diagnostic("this `}` closes nothing", span, "remove it")

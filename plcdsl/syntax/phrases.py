@@ -44,8 +44,8 @@ def spell(statement: tree.Statement) -> Phrase:
         case tree.Preset(name=name, models=models):
             return [head, name.text, " = ", *_models(models)]
         case tree.Choice(name=name, options=options):
-            spelled = [part for option in options for part in (" | ", *_expression(option))]
-            return [head, name.text, " = ", *spelled[1:]]
+            parts = [part for option in options for part in (" | ", *_expression(option))]
+            return [head, name.text, " = ", *parts[1:]]
         case tree.Along(name=name, cable=cable, distance=distance):
             return [head, name.text, " along ", cable.text, " at ", *_binding(None, distance)]
         case tree.Nominal(path=path, value=tree.Word(text=model)):
@@ -55,12 +55,14 @@ def spell(statement: tree.Statement) -> Phrase:
         case tree.Element(name=name, nodes=nodes, conductors=conductors, models=models):
             place = f" at {nodes[0].text}" if len(nodes) == 1 else f" from {nodes[0].text} to {nodes[1].text}"
             return [head, name.text, place, _clause("on", conductors), " : ", *_models(models)]
-        case tree.OutletPorts(conductors=conductors, models=models):
-            return [statement.keyword, _clause("on", conductors), " : ", *_models(models)]
+        case tree.OutletPorts(nodes=nodes, conductors=conductors, models=models):
+            return [statement.keyword, _clause("at", nodes), _clause("on", conductors), " : ", *_models(models)]
         case tree.Insert(name=name, before=before, conductors=conductors, models=models):
             return [head, name.text, " before ", before.text, _clause("on", conductors), " : ", *_models(models)]
-        case tree.Block(name=name):
-            return [head, name.text]
+        case tree.Block(name=name, base=base):
+            return [head, name.text, _clause(":", (base,) if base else ())]
+        case tree.Loop(variable=variable, values=values):
+            return [head, variable.text, " in ", *_expression(values)]
         case tree.Instance(name=name, call=call):
             return [head, name.text, " : ", *_models([call])]
         case tree.Channel(ports=ports):
@@ -72,11 +74,23 @@ def spell(statement: tree.Statement) -> Phrase:
     phrase: Phrase = [head, statement.name.text]
     if statement.ports:
         phrase += [" of ", _ports(statement.ports)]
-    if statement.scenario:
+    if isinstance(statement, tree.Step):
+        phrase.append(_clause("during", statement.scenarios))
+    elif statement.scenario:
         phrase += [" during ", statement.scenario.text]
     if isinstance(statement, tree.Step) and statement.relation:
         phrase.append(_clause(statement.relation.text, statement.measurements) + _clause("against", statement.later))
+    if isinstance(statement, tree.Step) and statement.swept:
+        phrase += [" for ", statement.swept.param.text, " in ", *_expression(statement.swept.values)]
     return [*phrase, " : ", *_models([statement.call])] if statement.call else phrase
+
+
+def indexed(stem: str, indices: Iterable[tree.Expression | tree.Range | tree.Word]) -> str:
+    return stem + "".join(f"[{spelled(index)}]" for index in indices)
+
+
+def spelled(node: tree.Expression | tree.Range | tree.Word) -> str:
+    return flat(_expression(node))
 
 
 def _listed(names: Iterable[tree.Word | tree.Path]) -> str:
@@ -110,7 +124,7 @@ def _binding(name: tree.Word | tree.Path | None, value: tree.Value, wraps: bool 
     return phrase
 
 
-def _expression(node: tree.Expression | tree.Word, wraps: bool = True) -> Phrase:
+def _expression(node: tree.Expression | tree.Range | tree.Word, wraps: bool = True) -> Phrase:
     match node:
         case tree.Number(digits=digits, unit=unit):
             return [digits + unit if unit in ("", "°") else f"{digits} {unit}"]
@@ -121,6 +135,10 @@ def _expression(node: tree.Expression | tree.Word, wraps: bool = True) -> Phrase
             return [name.text, Brackets(node, "()", items, wraps)]
         case tree.Items(values=values):
             return [Brackets(node, "[]", tuple((value, _binding(None, value, wraps)) for value in values), wraps)]
+        case tree.Range(first=first, last=last):
+            ends = _expression(first, False), _expression(last, False)
+            touches_a_dot = flat(ends[0]).endswith(".") or flat(ends[1]).startswith(".")
+            return [*ends[0], " .. " if touches_a_dot else "..", *ends[1]]
         case tree.Group(inner=inner):
             return [Brackets(node, "()", ((inner, _expression(inner, False)),), False)]
         case tree.Signed(sign=sign, operand=operand):

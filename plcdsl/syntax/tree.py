@@ -15,10 +15,16 @@ class Node:
     source: Source = field(compare=False, repr=False)
     start: int = field(compare=False, repr=False)
     end: int = field(compare=False, repr=False)
+    passes: str = field(default="", compare=False, repr=False, kw_only=True)  # of the loops that made this copy
 
     @property
     def span(self) -> Span:
-        return self.source.span(self.start, self.end)
+        return self.source.span(self.start, self.end, self.passes)
+
+    @property
+    def position(self) -> tuple[str, int, int]:
+        """The same for all copies of one piece of text."""
+        return self.source.name, self.start, self.end
 
     @property
     def written(self) -> str:
@@ -27,12 +33,32 @@ class Node:
     def holds(self, other: Node) -> bool:
         return self.source is other.source and self.start <= other.start and other.end <= self.end
 
+    def word(self, text: str) -> Word:
+        """One that stands in this node's place."""
+        return Word(self.source, self.start, self.end, text, passes=self.passes)
+
 
 @dataclass(frozen=True, slots=True)
 class Word(Node):
     """A name, keyword, operator or comment. Names are in Unicode's composed form, and operators in ASCII."""
 
     text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Indexed(Word):
+    """A name such as `socket[k - 1]`. Its text has the indices as they are spelled, and `*` is a `Word`."""
+
+    stem: str
+    indices: tuple[Expression | Range | Word, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Range(Node):
+    """`first..last`."""
+
+    first: Expression
+    last: Expression
 
 
 @dataclass(frozen=True, slots=True)
@@ -225,6 +251,7 @@ class Element(Statement):
 class OutletPorts(Statement):
     """`ports`."""
 
+    nodes: tuple[Path, ...]  # after `at`; without any, it serves the outlets
     conductors: tuple[Word, ...]
     models: tuple[Call, ...]
 
@@ -234,6 +261,14 @@ class Block(Statement):
     """`circuit` or `scenario`."""
 
     name: Word
+    body: tuple[Statement, ...]
+    base: Word | None = None  # the scenario that this one builds on
+
+
+@dataclass(frozen=True, slots=True)
+class Loop(Statement):
+    variable: Word
+    values: Expression | Range
     body: tuple[Statement, ...]
 
 
@@ -289,19 +324,31 @@ class Measurement(Statement):
 
 
 @dataclass(frozen=True, slots=True)
+class Swept(Node):
+    """`for PARAM in VALUES`, in a step."""
+
+    param: Path
+    values: Expression | Range
+
+
+@dataclass(frozen=True, slots=True)
 class Step(Statement):
     name: Word
     ports: Ports | None
-    scenario: Word | None
+    scenarios: tuple[Word, ...]
     relation: Word | None  # `using` or `against`
     measurements: tuple[Word, ...]
     later: tuple[Word, ...]  # after an `against` that follows those
+    swept: Swept | None
     call: Call | None
 
 
 @dataclass(frozen=True, slots=True)
 class Broken(Statement):
     """What a syntax error left unread. Only `recover` returns these."""
+
+
+WithBody: TypeAlias = Block | Definition | Loop
 
 
 @dataclass(frozen=True, slots=True)

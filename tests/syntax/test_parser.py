@@ -18,7 +18,7 @@ def test_no_keyword_is_reserved(word):
         f"calibrate {word} of {word} -> {word} during {word} using {word}\n"
         f"scenario {word} {{ remove {word}, loads in {word} }}"
     )
-    assert cable.name.text == param.name.text == step.scenario.text == scenario.body[0].targets[0].path.text == word
+    assert cable.name.text == param.name.text == step.scenarios[0].text == scenario.body[0].targets[0].path.text == word
 
 
 def test_a_keyword_ends_at_a_word_boundary():

@@ -1,6 +1,6 @@
 """A scenario's `remove`, `replace`, `insert` and `set`, which act in the order of the text."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from plcdsl.core.errors import PlcError, refuse
 from plcdsl.core.spelling import did_you_mean, listed
@@ -9,8 +9,9 @@ from plcdsl.network.elements.flattening import Flattener, key_of
 from plcdsl.network.elements.presets import is_typed
 from plcdsl.network.elements.wiring import Wiring
 from plcdsl.network.names.labels import Label
-from plcdsl.network.names.scopes import ELEMENTS, NODES, VALUES, Given, Scope, Symbol, Words
+from plcdsl.network.names.scopes import ELEMENTS, NODES, VALUES, Given, Scope, Symbol, Words, is_pattern
 from plcdsl.network.values.evaluation import Values
+from plcdsl.network.values.indices import check_free
 from plcdsl.network.values.quantities import Quantity
 from plcdsl.network.values.ranges import Slot
 from plcdsl.syntax import tree
@@ -25,11 +26,13 @@ class Changes:
     declared: Values  # what the right side of a `param`'s `set` sees
     values: Values
     sets_names: bool = False
+    assigned: dict[Symbol, Quantity] = field(default_factory=dict)  # by `set`, here and in the scenarios built on
     voltage: Quantity | None = None  # from `set mains.voltage`
 
     def apply(self, statement: tree.Statement) -> None:
         if isinstance(statement, tree.Set):
-            self._set(statement)
+            for path in self._settable(statement.path):
+                self._set(replace(statement, path=path))
         elif isinstance(statement, tree.Insert):
             self._insert(statement)
         elif isinstance(statement, tree.Change):
@@ -73,36 +76,58 @@ class Changes:
         self.layout.nodes[node] = "junction"
 
     def _match(self, path: tree.Path, loads_in: bool, keyword: str) -> list[Key]:
-        elements = self.layout.elements
-        if loads_in:
-            found = self._find(path.parts, ("circuit", *NODES), "circuit")
-        else:
-            found = self._find(path.parts, ("circuit", *ELEMENTS), "element")
-        if found.kind in ELEMENTS:
+        kinds, noun = (("circuit", *NODES), "circuit") if loads_in else (("circuit", *ELEMENTS), "element")
+        if is_pattern(path.parts):
+            symbols = self.scope.find_all(path.parts, kinds, noun)
+            matched = [key for symbol in symbols for key in self._held(symbol, path, loads_in, keyword)]
+            message = f"`{path.text}` matches no {'load' if loads_in else 'element'} that is still there"
+        elif (found := self._find(path.parts, kinds, noun)).kind in ELEMENTS:
             return [self._present(found, path)]
-        if found.kind in NODES:
+        else:
+            matched = self._held(found, path, loads_in, keyword)
+            message = f"`{path.text}` holds no {'loads' if loads_in else 'elements'} to {keyword}"
+        if not matched:
+            raise self.scope.report.missing(message, path, "take it out of this line")
+        return matched
+
+    def _held(self, found: Symbol, path: tree.Path, loads_in: bool, keyword: str) -> list[Key]:
+        """What is left of an element, of a circuit, or at a node."""
+        elements = self.layout.elements
+        if found.kind in ELEMENTS:
+            inside = [key_of(found)]
+        elif found.kind in NODES:
             inside = [key for key, element in elements.items() if _is_load_at(element, found.path, path)]
         elif keyword == "replace" and not loads_in:
             raise refuse("a circuit cannot be replaced", path.span, f"write `loads in {path.text}`, or name an element")
         elif found.inner is None:
             raise PlcError()
         else:
-            inside = [key for key in map(key_of, found.inner.contents()) if key in elements]
-        if matched := [key for key in inside if elements[key].kind == "load" or not loads_in]:
-            return matched
-        message = f"`{path.text}` holds no {'loads' if loads_in else 'elements'} to {keyword}"
-        raise self.scope.report.missing(message, path, "take it out of this line")
+            inside = list(map(key_of, found.inner.contents()))
+        return [key for key in inside if key in elements and (elements[key].kind == "load" or not loads_in)]
+
+    def _settable(self, path: tree.Path) -> list[tree.Path]:
+        """The paths that one after `set` stands for. A pattern ends at an element or a value, before any argument."""
+        if not is_pattern(path.parts):
+            return [path]
+        found = []
+        for depth in range(1, len(path.parts) + 1):
+            for parts in self.scope.matches(path.parts[:depth]):
+                symbols = self.scope.meanings(parts)[:1]
+                if any(symbol.kind in VALUES or key_of(symbol) in self.layout.elements for symbol in symbols):
+                    found.append(replace(path, parts=(*parts, *path.parts[depth:])))
+        if not found:
+            raise self.scope.unmatched(path.parts, "element or param")
+        return found
 
     def _find(self, parts: Words, kinds: tuple[str, ...], noun: str) -> Symbol:
         """An element may be removed and declared anew, so a name means the declared network's while that is there."""
-        root = self.scope.parent
-        old = root.symbols.get(parts[0].text) if root else None
-        return (root if root and old and key_of(old) in self.layout.elements else self.scope).find(parts, kinds, noun)
+        there = [symbol for symbol in self.scope.namesakes(parts[0]) if key_of(symbol) in self.layout.elements]
+        return (there[-1].scope if there else self.scope).find(parts, kinds, noun)
 
     def _present(self, symbol: Symbol, path: tree.Path) -> Key:
         if key_of(symbol) in self.layout.elements:
             return key_of(symbol)
-        if isinstance(symbol.node, tree.Insert) and symbol.node.start > path.start:
+        if isinstance(symbol.node, tree.Insert) and symbol.scope is self.scope and symbol.node.start > path.start:
             raise refuse(f"`{symbol.path}` is not inserted yet", path.span, "move this line below the `insert`")
         raise refuse(f"`{symbol.path}` is already removed", path.span, "take it out of one of the lines")
 
@@ -124,8 +149,10 @@ class Changes:
         elif symbol.kind == "circuit" or rest:
             raise refuse(f"`{path.text}` is not a value", path.span, "name a `param`, or an element's argument")
         else:
+            check_free(symbol, path)
             slot = Slot(symbol.name.text, self.declared.named(symbol).unit)
-            self.values.known[symbol] = self.declared.state(given, replace(symbol.label, scenario=scenario), slot)
+            quantity = self.declared.state(given, replace(symbol.label, scenario=scenario), slot)
+            self.values.known[symbol] = self.assigned[symbol] = quantity
             self.sets_names = True
 
 

@@ -180,4 +180,4 @@ def _dotted(parts: Words) -> str:
 
 
 def _at(place: tree.Node, cases: Cases[str]) -> Cases[tree.Word]:
-    return [(assumed, tree.Word(place.source, place.start, place.end, name)) for assumed, name in cases]
+    return [(assumed, place.word(name)) for assumed, name in cases]

@@ -29,14 +29,37 @@ class Flattener:
 
     def layout(self, scope: Scope) -> Layout:
         """All that a file or a scenario declares. What a scenario inserts waits for its turn among the changes."""
-        layout, root = Layout(), scope.parent if scope.place == "scenario" and scope.parent else scope
-        analyser = self.analyser(scope.parent) if scope.parent else None
+        layout, root = Layout(), next(outer for outer in scope.outwards() if outer.place == "file")
+        analyser = next(filter(None, map(self.analyser, list(scope.outwards())[1:])), None)
         has_choices = any(symbol.kind == "choice" for symbol in scope.contents())
         self._gather(layout, scope, analyser, _named_ports(root) if has_choices else ())
         for symbol in scope.contents():
             if isinstance(symbol.node, tree.Along):
                 scope.report.attempt(_cut, layout, symbol, symbol.node.cable)
+        self._name_ports(layout, scope)
         return layout
+
+    def _name_ports(self, layout: Layout, scope: Scope) -> None:
+        """Those of `ports at`, which take the place of any that an outlet has from `ports` alone."""
+        report, served = scope.report, set[Symbol]()
+        blocks = [scope, *(symbol.inner for symbol in scope.contents() if symbol.kind == "circuit" and symbol.inner)]
+        statements = [(own, line) for own in blocks for line in own.statements if isinstance(line, tree.OutletPorts)]
+        for block, statement in statements:
+            for path in statement.nodes:
+                nodes = report.attempt(block.find_all, path.parts, NODES, "node") or []
+                analyser = self._analyser(statement, block)
+                report.intact &= bool(nodes and analyser.recipes)
+                for node in nodes if analyser.recipes else ():
+                    if node in served:
+                        report.error(f"`{node.path}` has ports twice", path, "name it after one `ports at`")
+                    served.add(node)
+                    self._plug(layout, replace(analyser, label=node.label.child("ports", -1)), node)
+
+    def _plug(self, layout: Layout, analyser: Declaration, node: Symbol) -> None:
+        spots = node.scope.report.attempt(self._plugged, analyser, node) or ()
+        for kind in _AT_AN_OUTLET:
+            port = replace(analyser, kind=kind, path=node.path, origin=node.name, spots=spots)
+            layout.elements[kind, node.label.order] = port
 
     def _gather(self, layout: Layout, scope: Scope, analyser: Declaration | None, named: Collection[str]) -> None:
         """A choice of outlets has ports only if it is `named` as one."""
@@ -52,10 +75,7 @@ class Flattener:
                 self._gather(layout, symbol.inner, analyser, named)
             has_ports = symbol.kind == "outlet" or (symbol.kind == "choice" and symbol.path in named)
             if has_ports and analyser and analyser.recipes:
-                spots = scope.report.attempt(self._plugged, analyser, symbol) or ()
-                for kind in _AT_AN_OUTLET:
-                    port = replace(analyser, kind=kind, path=symbol.path, origin=symbol.name, spots=spots)
-                    layout.elements[kind, symbol.label.order] = port
+                self._plug(layout, analyser, symbol)
 
     def _plugged(self, analyser: Declaration, outlet: Symbol) -> Cases[Spot]:
         name = outlet.name
@@ -68,18 +88,21 @@ class Flattener:
 
     def analyser(self, scope: Scope) -> Declaration | None:
         """The port that this block's `ports` puts at each outlet. They share its label, and so its unknowns."""
-        statements = [statement for statement in scope.statements if isinstance(statement, tree.OutletPorts)]
+        statements = [line for line in scope.statements if isinstance(line, tree.OutletPorts) and not line.nodes]
         if not statements:
             return None
         report, (first, *others) = scope.report, statements
         for second in others:
             report.error("this block has `ports` twice", second, "keep one, or give a circuit its own")
-        spots = report.attempt(self._spots, first, scope)
-        recipes = report.attempt(self.recipes.read, first.models, scope)
+        return self._analyser(first, scope)
+
+    def _analyser(self, statement: tree.OutletPorts, scope: Scope) -> Declaration:
+        spots = scope.report.attempt(self._spots, statement, scope)
+        recipes = scope.report.attempt(self.recipes.read, statement.models, scope)
         if spots is None or recipes is None:
             spots, recipes = (), ()
-        label, keyword = scope.label.child("ports", -1), tree.Word(first.source, first.start, first.end, "ports")
-        return Declaration("transmitter", label.path, keyword, label, spots, recipes, first.models, True)
+        label, keyword = scope.label.child("ports", -1), statement.word("ports")
+        return Declaration("transmitter", label.path, keyword, label, spots, recipes, statement.models, True)
 
     def element(self, symbol: Symbol) -> Declaration:
         """An inserted element has no nodes yet."""

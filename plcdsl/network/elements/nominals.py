@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Sequence
 
-from plcdsl.core.errors import PlcError
+from plcdsl.core.errors import PlcError, Source
 from plcdsl.core.space import Choice
 from plcdsl.core.spelling import did_you_mean, listed
 from plcdsl.network.names.error_report import repeated
@@ -14,12 +14,11 @@ from plcdsl.syntax import tree
 
 
 class Nominals:
-    def __init__(self, root: Scope, own: tree.File) -> None:
+    def __init__(self, root: Scope, own: Source) -> None:
         """One in the netlist's own file overrides one that it includes."""
         self._root = root
         self.stated: dict[str, tree.Nominal] = {}
-        mine = set(map(id, own.statements))
-        for statement in sorted(root.statements, key=lambda statement: id(statement) in mine):
+        for statement in sorted(root.statements, key=lambda statement: statement.source is own):
             if isinstance(statement, tree.Nominal):
                 path, first = statement.path, self.stated.get(statement.path.text)
                 if first and first.source is statement.source:

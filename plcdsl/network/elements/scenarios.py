@@ -1,22 +1,22 @@
 """Makes the network as it is declared, and as each scenario changes it."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from plcdsl.core import limits
 from plcdsl.core.expressions import Expr
 from plcdsl.network.elements.building import Elements, Needs
 from plcdsl.network.elements.changes import Changes
-from plcdsl.network.elements.declarations import Declaration, Layout
+from plcdsl.network.elements.declarations import Declaration, Key, Layout
 from plcdsl.network.elements.flattening import Flattener, key_of
 from plcdsl.network.elements.modems import with_modems
 from plcdsl.network.elements.wiring import Wiring
 from plcdsl.network.names.error_report import repeated
-from plcdsl.network.names.scopes import Scope
+from plcdsl.network.names.scopes import ELEMENTS, Scope, Symbol
 from plcdsl.network.records import Element, Network
 from plcdsl.network.values.evaluation import Values
 from plcdsl.network.values.options import Options
-from plcdsl.network.values.quantities import RATED, TIMED
+from plcdsl.network.values.quantities import RATED, TIMED, Quantity
 from plcdsl.network.values.settings import Settings, settings_anew
 
 Built = tuple[list[Element], Needs]
@@ -34,26 +34,44 @@ class Variant:
     whole: bool  # false if an error may have cost it a line
 
 
+@dataclass(frozen=True)
+class _Stage:
+    """What a scenario starts from: the declared network, or the scenario that it builds on."""
+
+    variant: Variant
+    layout: Layout
+    wiring: Wiring
+    built: dict[Declaration, Built]
+    idle_ports: dict[Key, Declaration]  # of the outlets that no cable reaches yet
+    assigned: dict[Symbol, Quantity] = field(default_factory=dict)
+    voltage: Quantity | None = None
+
+
 class Networks:
     def __init__(
         self, root: Scope, layout: Layout, settings: Settings, flattener: Flattener, elements: Elements
     ) -> None:
         """`layout` is the network as it is declared. The scenarios are those of `root`."""
-        self._root, self._report, self._settings = root, root.report, settings
+        self._root, self._report = root, root.report
         self._flattener, self._elements = flattener, elements
         self._mains = "mains" in settings.stated
-        self._wiring = Wiring(root.report, settings.conductors, flattener.choices)
-        self._layout = Layout(layout.nodes, self._wiring.place(layout.elements))
-        self._idle_ports = {key: port for key, port in layout.elements.items() if key not in self._layout.elements}
-        if self._layout.elements and "conductors" not in settings.stated:
-            first = next(iter(self._layout.elements.values()))
+        wiring = Wiring(root.report, settings.conductors, flattener.choices)
+        placed = Layout(layout.nodes, wiring.place(layout.elements))
+        idle_ports = {key: port for key, port in layout.elements.items() if key not in placed.elements}
+        if placed.elements and "conductors" not in settings.stated:
+            first = next(iter(placed.elements.values()))
             self._report.lack("the conductors are not declared", first.origin, "add `conductors L, N`")
-        self._built = {declared: self._build(elements, declared) for declared in self._layout.elements.values()}
-        base = _variant(layout.nodes, self._built.values(), elements.values, settings, self._wiring)
-        self.variants: dict[str | None, Variant] = {None: base}
-        for symbol in root.declared:
-            if symbol.kind == "scenario" and symbol.inner:
-                self.variants[symbol.path] = self._scenario(symbol.path, symbol.inner)
+        built = {declared: self._build(elements, declared) for declared in placed.elements.values()}
+        variant = _variant(layout.nodes, built.values(), elements.values, settings, wiring)
+        self._stages = {root: _Stage(variant, placed, wiring, built, idle_ports)}
+
+    def variant(self, scenario: str | None) -> Variant:
+        return self._stage((self._root.symbols[scenario].inner if scenario else None) or self._root).variant
+
+    @property
+    def variants(self) -> dict[str | None, Variant]:
+        scenarios = [symbol for symbol in self._root.declared if symbol.kind == "scenario"]
+        return {None: self.variant(None)} | {s.path: self._stage(s.inner).variant for s in scenarios if s.inner}
 
     def _build(self, elements: Elements, declared: Declaration) -> Built:
         pieces, needs = elements.build(declared)
@@ -69,39 +87,48 @@ class Networks:
         elements.values.unknowns.use("network", elements.values.scenario, needs.arguments, needs.formulas)
         return pieces, needs
 
-    def _scenario(self, name: str, scope: Scope) -> Variant:
-        added, wiring = self._flattener.layout(scope), self._wiring
-        layout = Layout(self._layout.nodes | added.nodes, dict(self._layout.elements))
+    def _stage(self, scope: Scope) -> _Stage:
+        if scope not in self._stages:
+            assert scope.parent is not None
+            self._stages[scope] = self._scenario(scope, self._stage(scope.parent))
+        return self._stages[scope]
+
+    def _scenario(self, scope: Scope, before: _Stage) -> _Stage:
+        added, wiring = self._flattener.layout(scope), before.wiring
+        layout = Layout(before.layout.nodes | added.nodes, dict(before.layout.elements))
         if added.elements:
             wiring = wiring.copy()
-            layout.elements |= wiring.place(self._idle_ports | added.elements)
+            layout.elements |= wiring.place(before.idle_ports | added.elements)
+        idle_ports = {key: port for key, port in before.idle_ports.items() if key not in layout.elements}
 
-        base = self._elements.values
-        values = Values(self._report, base.unknowns, name)
-        values.voltage = base.voltage
-        changes = Changes(scope, layout, self._flattener, wiring, base, values)
+        declared = self._elements.values
+        values = before.variant.values.during(scope.label.scenario or "")
+        values.known |= before.assigned
+        changes = Changes(scope, layout, self._flattener, wiring, declared, values)
+        changes.assigned, changes.voltage = dict(before.assigned), before.voltage
         for statement in scope.statements:
             with self._report:
                 changes.apply(statement)
         self._check_names(scope, layout)
-        settings = self._settings
+        settings = before.variant.settings
         if changes.sets_names:
             settings = settings_anew(settings, self._root, values, Options(values, self._elements.files))
             values.voltage = changes.voltage or values.voltage
 
-        elements, built = replace(self._elements, values=values), []
-        for declared in layout.elements.values():
-            same = declared in self._built and not (changes.sets_names and self._built[declared][1].names)
-            built.append(self._built[declared] if same else self._build(elements, declared))
-        return _variant(layout.nodes, built, values, settings, wiring)
+        elements, built = replace(self._elements, values=values), {}
+        for element in layout.elements.values():
+            same = element in before.built and not (changes.sets_names and before.built[element][1].names)
+            built[element] = before.built[element] if same else self._build(elements, element)
+        variant = _variant(layout.nodes, built.values(), values, settings, wiring)
+        return _Stage(variant, layout, wiring, built, idle_ports, changes.assigned, changes.voltage)
 
-    def _check_names(self, scenario: Scope, layout: Layout) -> None:
-        """A scenario may use a name of the netlist anew only for an element that it removes."""
+    def _check_names(self, scenario: Scope, after: Layout) -> None:
+        """A scenario may use a name anew only for an element that it, or one that it builds on, removes."""
         for symbol in scenario.declared:
-            if first := self._root.symbols.get(symbol.name.text):
-                removed = key_of(first) in self._layout.elements and key_of(first) not in layout.elements
-                if not removed:
-                    self._report.add(*repeated(symbol.name, first.name).diagnostics)
+            outer = (found for found in scenario.namesakes(symbol.name) if found.scope is not scenario)
+            first = next((found for found in outer if found.scope in self._stages), None)
+            if first and (first.kind not in ELEMENTS or key_of(first) in after.elements):
+                self._report.add(*repeated(symbol.name, first.name).diagnostics)
 
 
 def _variant(
@@ -114,6 +141,6 @@ def _variant(
     groups = [[needs for e, needs in built if (e.kind == "noise") is noisy] for noisy in (False, True)]
     times, source_times = (settings.times if any(n.traits & TIMED for n in group) else (0.0,) for group in groups)
     tables, spectra = (tuple(dict.fromkeys(table for n in group for table in n.tables)) for group in groups)
-    network = Network(nodes, others, ports[0], ports[1], times, sources, source_times)
+    network = Network(nodes, others, ports[0], ports[1], times, sources, source_times, values.scenarios)
     network = with_modems(network, (e for e, _ in built if e.kind == "modem"))
     return Variant(network, values, settings, tables, spectra, wiring.whole)

@@ -9,6 +9,7 @@ from plcdsl.network.elements.presets import Recipes
 from plcdsl.network.names.error_report import Report
 from plcdsl.network.names.ordering import cycle
 from plcdsl.network.names.scopes import ELEMENTS, NODES, Scope, Symbol
+from plcdsl.network.values.indices import Indices
 from plcdsl.syntax import tree
 
 _SCENARIO_BYTES = 10  # what a scenario costs for each part of the network that it copies
@@ -20,12 +21,14 @@ class _Size:
     unknowns: int = 0
     text: int = 0
     depth: int = 0
+    repeats: bool = False  # it has loops or ranges, so a template's arguments may change it
 
 
 class Sizes:
     def __init__(self, report: Report, recipes: Recipes) -> None:
         self._report, self._recipes = report, recipes
         self._templates: dict[int, _Size] = {}
+        self._instances: dict[tuple[object, ...], _Size] = {}
         self._trail: list[Symbol] = []
 
     def check(self, root: Scope) -> None:
@@ -34,7 +37,7 @@ class Sizes:
             self._limit(_Size(text=count * parts * _SCENARIO_BYTES), symbol)
 
     def _measure(self, scope: Scope, level: int) -> _Size:
-        total = _Size()
+        total = _Size(repeats=scope.repeats)
         for symbol in scope.declared:
             size = self._size(symbol, level)
             if level + size.depth > limits.NESTING:
@@ -43,6 +46,7 @@ class Sizes:
             total.unknowns += size.unknowns
             total.text += size.text
             total.depth = max(total.depth, size.depth)
+            total.repeats |= size.repeats
             self._limit(total, symbol)
         return total
 
@@ -67,12 +71,22 @@ class Sizes:
         elif isinstance(node, tree.Instance) and (template := symbol.template):
             if members := [index for index, member in enumerate(self._trail) if member.node is template.node]:
                 self._report.add(*cycle(self._trail[members[0] :]).diagnostics)
-                self._report.cut.add(id(node))
-            else:
-                inner = self._template(template, level)
+                self._report.cut.add(node.position)
+            elif (inner := self._template(template, level)).repeats:
+                inner = self._instance(symbol, node.call, template, level)
             arguments = sum(argument.value.uncertain for argument in node.call.arguments)
         text = inner.text + (node.end - node.start if isinstance(node, tree.Instance) else 0)
-        return _Size(inner.parts + 1, inner.unknowns + arguments, text, inner.depth + 1)
+        return _Size(inner.parts + 1, inner.unknowns + arguments, text, inner.depth + 1, inner.repeats)
+
+    def _instance(self, symbol: Symbol, call: tree.Call, template: Symbol, level: int) -> _Size:
+        """Circuits of one template are of one size if their numbers are the same."""
+        numbers = Indices(Report(), marks=False).number_or_none
+        key = template, *((each.name, numbers(each.value.bare, symbol.scope)) for each in call.arguments)
+        if key not in self._instances:
+            self._trail.append(template)
+            self._instances[key] = self._measure(symbol.inner, level + 1) if symbol.inner else _Size()
+            self._trail.pop()
+        return self._instances[key]
 
     def _template(self, template: Symbol, level: int) -> _Size:
         if id(template.node) not in self._templates and template.inner:

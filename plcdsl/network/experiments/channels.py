@@ -8,7 +8,7 @@ import numpy as np
 from plcdsl.core import limits
 from plcdsl.core.errors import PlcError, refuse
 from plcdsl.network.elements.scenarios import Variant
-from plcdsl.network.names.scopes import Scope
+from plcdsl.network.names.scopes import NODES, Scope, Symbol, is_pattern
 from plcdsl.network.records import Element, Network, Pair
 from plcdsl.network.values.settings import Settings
 from plcdsl.syntax import tree
@@ -30,7 +30,8 @@ class Channels:
         return self._variants[scenario].network
 
     def scenario(self, word: tree.Word | None) -> str | None:
-        return self._root.find((word,), ("scenario",), "scenario").path if word else None
+        symbol = self._root.scenario(word) if word else None
+        return symbol.path if symbol else None
 
     def during(self, word: tree.Word | None) -> Variant:
         """The declared one if there is no such scenario, so that the rest of a statement is still checked."""
@@ -45,15 +46,18 @@ class Channels:
             """A circuit stands for all its ports of the kind."""
             kind, path = end
             known = network.transmitters if kind == "transmitter" else network.receivers
-            found = scope.find(path.parts, (kind, "modem", "circuit", *(("outlet", "choice") if outlets else ())), kind)
-            if found.path in known:
-                return [found.path]
-            if found.kind == "circuit":
-                if inside := [name for name in known if name.startswith(f"{found.path}.")]:
-                    return inside
+            symbols = scope.find_all(
+                path.parts, (kind, "modem", "circuit", *((*NODES, "choice") if outlets else ())), kind
+            )
+            if names := [name for symbol in symbols for name in _ports_of(symbol, known)]:
+                return names
+            if is_pattern(path.parts):
+                raise scope.unmatched(path.parts, kind)
+            if (found := symbols[0]).kind == "circuit":
                 raise self._report.missing(f"`{found.path}` has no {kind}", path, "name a port, or a circuit with some")
             if found.kind not in (kind, "modem"):
                 hint = "lay a cable to it, and declare `ports` in its block or one around it"
+                hint = f"add `ports at {found.path} : ...`" if found.kind in ("panel", "junction") else hint
                 raise self._report.missing(f"the {found.kind} `{found.path}` has no port", path, hint)
             raise refuse(f"`{scenario}` removes `{found.path}`", path.span, f"name another {kind}")
 
@@ -135,6 +139,12 @@ class Channels:
     def _islands_of(self, scenario: str | None) -> Mapping[str, int]:
         """Empty if an error elsewhere may have cut the network."""
         return self.network(scenario).islands if self._variants[scenario].whole and self._report.intact else {}
+
+
+def _ports_of(symbol: Symbol, known: Mapping[str, Element]) -> list[str]:
+    if symbol.kind == "circuit":
+        return [name for name in known if name.startswith(f"{symbol.path}.")]
+    return [symbol.path] if symbol.path in known else []
 
 
 def _apart(source: Element, sink: Element, islands: Mapping[str, int]) -> bool:

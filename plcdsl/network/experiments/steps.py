@@ -48,7 +48,7 @@ class Steps:
         _check_clauses(statement)
         chosen = report.attempt(self._method, statement)
         measurements = report.attempt(self._measurements, statement)
-        scenario = self.channels.scenario(statement.scenario)
+        scenario = self.channels.scenario(next(iter(statement.scenarios), None))
         pairs = () if kind == "compare" else self.channels.pairs(statement.ports, scenario)
         if chosen is None or measurements is None:
             raise PlcError()
@@ -88,7 +88,7 @@ class Steps:
     def _method(self, statement: tree.Step) -> Chosen:
         kind, call = statement.keyword, statement.call
         methods = [name for keyword, name in METHODS if keyword == kind]
-        options = Options(self.channels.during(statement.scenario).values, self.files)
+        options = Options(self.channels.during(next(iter(statement.scenarios), None)).values, self.files)
         if call and methods:
             return options.call(kind, call, self.root, Label())
         if call:
@@ -110,8 +110,8 @@ class Steps:
         return self._named(statement.measurements)
 
     def _named(self, words: tuple[tree.Word, ...]) -> tuple[str, ...]:
-        found = self.root.report.each(lambda word: self.root.find((word,), ("measurement",), "measurement").path, words)
-        return tuple(dict.fromkeys(found))
+        found = self.root.report.each(lambda word: self.root.find_all((word,), ("measurement",), "measurement"), words)
+        return tuple(dict.fromkeys(symbol.path for symbols in found for symbol in symbols))
 
     def _band(self, statement: tree.Step, chosen: Chosen) -> tuple[float, float, int] | None:
         """The lowest and the highest of the frequencies that the step writes results for, and their number."""
@@ -136,7 +136,7 @@ def check_unknowns(root: Scope, steps: tuple[Step, ...], *, unknowns: bool, choi
 def _check_clauses(statement: tree.Step) -> None:
     if statement.keyword != "compare" and statement.later:
         raise refuse("only `compare` takes two lists of measurements", statement.later[0].span, "leave one out")
-    if statement.keyword == "compare" and (not statement.later or statement.ports or statement.scenario):
+    if statement.keyword == "compare" and (not statement.later or statement.ports or statement.scenarios):
         hint = f"write `compare {statement.name.text} using BEFORE against AFTER`"
         raise refuse("`compare` takes two surveys, and nothing else", statement.name.span, hint)
 

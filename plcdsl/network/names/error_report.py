@@ -34,7 +34,7 @@ class Report:
         self.references: dict[Span, Reference] = {}
         self.intact = True  # false once text or wiring is missing, after which an absence proves nothing
         self.doubted: set[str] | None = set()  # the names that unread text may declare; None for all
-        self.cut: set[int] = set()  # the ids of the statements that close a cycle of templates
+        self.cut: set[tuple[str, int, int]] = set()  # the positions of the statements that close a cycle of templates
         self._sought: set[int] = set()
         self._diagnostics: dict[tuple[Span | None, str], Diagnostic] = {}
 
@@ -48,7 +48,12 @@ class Report:
 
     def add(self, *diagnostics: Diagnostic) -> None:
         for diagnostic in diagnostics:
-            self._diagnostics.setdefault((diagnostic.span, diagnostic.message), diagnostic)
+            span, message = diagnostic.span, diagnostic.message
+            if span and span.passes:  # only the first pass is reported, since the others mostly repeat it
+                in_a_loop = replace(diagnostic, message=f"{message}, in the pass with {span.passes}")
+                self._diagnostics.setdefault((span, ""), in_a_loop)
+            else:
+                self._diagnostics.setdefault((span, message), diagnostic)
         if len(self._diagnostics) >= limits.ERRORS:
             raise Stop
 
@@ -115,4 +120,7 @@ def placed(error: PlcError, where: Node) -> PlcError:
 
 def repeated(name: Word, first: Node, remedy: str = "rename") -> PlcError:
     where = f"line {first.span.line}" + (f" of {first.source.name}" if first.source is not name.source else "")
-    return refuse(f"`{name.text}` is declared twice", name.span, f"the first is on {where}; {remedy} one of them")
+    hint = f"the first is on {where}; {remedy} one of them"
+    if name.passes and name.position == first.position:
+        hint = "each pass declares it; put the loop's variable in an index, as in `socket[k]`"
+    return refuse(f"`{name.text}` is declared twice", name.span, hint)

@@ -117,7 +117,7 @@ class Files:
         """Unread text may have declared any of its words."""
         self._report.intact = False
         for statement in statements:
-            if isinstance(statement, tree.Block | tree.Definition):
+            if isinstance(statement, tree.WithBody):
                 self._doubt(statement.body)
             elif isinstance(statement, tree.Broken) and "include" in statement.written.casefold():
                 self._report.doubted = None

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count
 from typing import Literal, TypeAlias
 
+from plcdsl.core import limits
 from plcdsl.core.errors import PlcError, refuse
 from plcdsl.core.spelling import did_you_mean
 from plcdsl.network.names.arguments import lacking, match
@@ -24,6 +26,11 @@ VALUES = ("param", "let", "argument")
 
 Words: TypeAlias = tuple[tree.Word, ...]
 Place: TypeAlias = Literal["file", "circuit", "template", "scenario", "model"]
+# Gives a block's statements with their loops and indices written out.
+Unroll: TypeAlias = Callable[["Scope", tree.Statement], Iterable[tree.Statement]]
+DECLARED = "declared"  # in place of a scenario, the network without one
+EVERY = "[*]"
+_ANY_INDEX = r"\[(?:[^][]|\[[^][]*\])+\]"
 _CHANGES, _EQUATIONS = ("remove", "replace", "insert", "set"), ("let", "")
 _IN_CIRCUITS = (*NODES, *ELEMENTS, "ports", "circuit", "param", "type", "choice", "model", "template")
 _HOVER_LENGTH = 600
@@ -70,10 +77,14 @@ class Symbol:
         node, scope = self.node, self.scope
         if isinstance(node, tree.Definition):
             return self.use(replace(self.label, path=f"<{self.path}>", real=False), None)
+        if isinstance(node, tree.Block) and self.kind == "circuit":
+            return Scope(scope.report, scope, "circuit", self.label, node.body)
         if isinstance(node, tree.Block):
-            label = self.label if self.kind == "circuit" else Label(order=self.label.order, scenario=self.path)
-            return Scope(scope.report, scope, "circuit" if self.kind == "circuit" else "scenario", label, node.body)
-        if self.template is None or not isinstance(node, tree.Instance) or id(node) in scope.report.cut:
+            bases = scope.report.attempt(self._bases)
+            scope.report.intact &= bases is not None
+            outer = bases[0].inner if bases else scope
+            return Scope(scope.report, outer, "scenario", Label(order=self.label.order, scenario=self.path), node.body)
+        if self.template is None or not isinstance(node, tree.Instance) or node.position in scope.report.cut:
             scope.report.intact = False
             return None
         arguments, placed = match(scope.report, node.call, self.template.parameters)
@@ -82,6 +93,19 @@ class Symbol:
         if placed and (absent := self.template.absent(givens)):
             scope.report.add(*lacking(node.call.name, absent).diagnostics)
         return self.template.use(self.label, givens)
+
+    def _bases(self) -> list[Symbol]:
+        """Of a scenario: the one that it builds on, the one that that builds on, and so on."""
+        chain = [self]
+        while isinstance(node := chain[-1].node, tree.Block) and node.base:
+            if (base := self.scope.scenario(node.base)) is None:
+                break
+            if base in chain:
+                raise refuse(f"`{chain[-1].path}` builds on itself", node.base.span, "name another scenario")
+            if len(chain) > limits.NESTING:
+                raise limits.too_deep(self.name.span)
+            chain.append(base)
+        return chain[1:]
 
     @cached_property
     def template(self) -> Symbol | None:
@@ -121,7 +145,7 @@ class Symbol:
         inner = Scope(self.scope.report, self.scope, "model" if self.kind == "model" else "template", label, ())
         inner.definition = self
         for name, (word, default) in self.parameters.items():
-            given = (givens or {}).get(name) or (Given(default, inner) if default else None)
+            given = (givens or {}).get(name) or (inner.default(word, default) if default else None)
             inner.add("argument", word, tree.Node(word.source, word.start, (default or word).end), given)
         inner.declare(self.node.body)
         return inner
@@ -146,9 +170,14 @@ class Symbol:
 
 class Scope:
     def __init__(
-        self, report: Report, parent: Scope | None, place: Place, label: Label, statements: Iterable[tree.Statement]
+        self, report: Report, parent: Scope | None, place: Place, label: Label, statements: Collection[tree.Statement]
     ) -> None:
         self.report, self.parent, self.place, self.label = report, parent, place, label
+        self.unroll: Unroll = parent.unroll if parent else lambda _, statement: [statement]
+        self.params: dict[str, Given] = {}  # known ahead of their turn, since a loop may use one that follows it
+        self.counts: set[str] = set()  # the values of its own that a range or an index rests on
+        self.repeats = False  # it has a loop or a range
+        self.complete = True  # false if one of those could not be written out
         self.definition: Symbol | None = None
         self.symbols: dict[str, Symbol] = {}
         self.declared: list[Symbol] = []  # with repeated names, in the order of the text
@@ -156,8 +185,17 @@ class Scope:
         self.positions = count()
         self.declare(statements)
 
-    def declare(self, statements: Iterable[tree.Statement]) -> None:
-        for statement in statements:
+    def foresee(self, statements: Iterable[tree.Statement]) -> None:
+        self.params |= {line.name.text: Given(line.value, self) for line in statements if isinstance(line, tree.Param)}
+
+    def default(self, name: tree.Word, value: tree.Value) -> Given | None:
+        """Of an argument. Its indices may use the arguments before it."""
+        written = self.unroll(self, tree.Param(value.source, value.start, value.end, "param", name, value))
+        return next((Given(line.value, self) for line in written if isinstance(line, tree.Param)), None)
+
+    def declare(self, statements: Collection[tree.Statement]) -> None:
+        self.foresee(statements)
+        for statement in (plain for written in statements for plain in self.unroll(self, written)):
             if isinstance(statement, tree.Broken) or not self._admits(statement):
                 continue
             if isinstance(statement, tree.Names) and statement.keyword in NODES:
@@ -232,6 +270,46 @@ class Scope:
             found = [inner.symbols[word.text]] if inner and word.text in inner.symbols else []
         return found
 
+    def matches(self, parts: Words) -> list[Words]:
+        """The paths that a pattern with `[*]` stands for, in the order of the text. Any other stands for itself."""
+        if not is_pattern(parts):
+            return [parts]
+        found: list[tuple[Words, list[Symbol]]] = [((), [])]
+        for word in parts:
+            pattern, further = re.compile(re.escape(word.text).replace(re.escape(EVERY), _ANY_INDEX)), {}
+            for path, symbols in found:
+                inner = [symbol.inner for symbol in symbols if symbol.kind == "circuit" and symbol.inner][:1]
+                scopes = inner if path else list(self.outwards())
+                for name in (name for scope in scopes for name in scope.symbols if pattern.fullmatch(name)):
+                    longer = (*path, word.word(name))
+                    outer, home = self.follow(longer)
+                    further[longer] = home.meanings(outer)
+            found = list(further.items())
+        return [path for path, _ in found]
+
+    def find_all(self, parts: Words, kinds: Collection[str], noun: str) -> list[Symbol]:
+        """As `find`, for a path that may be a pattern. That passes over symbols of other kinds."""
+        if not is_pattern(parts):
+            return [self.find(parts, kinds, noun)]
+        followed = (self.follow(path) for path in self.matches(parts))
+        found = (next((s for s in home.meanings(path) if s.kind in kinds), None) for path, home in followed)
+        if symbols := list(filter(None, found)):
+            return symbols
+        raise self.unmatched(parts, noun)
+
+    def unmatched(self, parts: Words, noun: str) -> PlcError:
+        if not all(scope.complete for scope in self.outwards()):
+            return PlcError()
+        whole = replace(parts[0], end=parts[-1].end)
+        text = ".".join(word.text for word in parts)
+        return self.report.missing(f"`{text}` matches no {noun}", whole, "mend the pattern, or take it out")
+
+    def scenario(self, word: tree.Word) -> Symbol | None:
+        """None for `declared`, unless a scenario has that name."""
+        if word.text == DECLARED and not any(symbol.kind == "scenario" for symbol in self.namesakes(word)):
+            return None
+        return self.find((word,), ("scenario",), "scenario", [DECLARED])
+
     def follow(self, parts: Words) -> tuple[Words, Scope]:
         """What a path stands for and where, once templates' arguments are put in."""
         scope, seen = self, set()
@@ -263,7 +341,9 @@ class Scope:
             if symbol.kind in kinds:
                 symbol.refer(word)
                 return symbol
-        if self.report.excuses(word):
+        if is_pattern((word,)):
+            raise refuse("a pattern cannot stand here", word.span, f"name one {noun}, or use a `for` loop")
+        if self.report.excuses(word) or not all(scope.complete for scope in self.outwards()):
             raise PlcError()
         hint = _suggestion(word, list(self.outwards()) if outwards else [self], kinds, others)
         if namesakes:
@@ -285,6 +365,10 @@ _NAMED = (
     tree.Instance,
     tree.Measurement,
 )
+
+
+def is_pattern(parts: Words) -> bool:
+    return any(EVERY in word.text for word in parts)
 
 
 def a(noun: str) -> str:

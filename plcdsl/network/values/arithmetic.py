@@ -19,7 +19,8 @@ from plcdsl.syntax import tree
 FUNCTIONS = {
     "if": ("condition", "a", "b"),
     "mod": ("a", "b"),
-    **dict.fromkeys(("sqrt", "abs", "sin", "cos", "exp", "ln"), ("x",)),
+    **dict.fromkeys(("sqrt", "abs", "sin", "cos", "exp", "ln", "log10"), ("x",)),
+    **dict.fromkeys(("min", "max"), ("a", "b")),
 }
 PRIORS = {
     "uniform": ("low", "high"),
@@ -54,6 +55,10 @@ _SUMS: dict[str, Callable[[Expr, Expr], Expr]] = {
     "+": _add,
     "-": lambda a, b: _add(a, -b),
     "||": lambda a, b: invert(_add(invert(a), invert(b))),
+}
+_EXTREMES: dict[str, Callable[[Expr, Expr], Expr]] = {
+    "min": lambda a, b: select(less(b, a), b, a),
+    "max": lambda a, b: select(less(a, b), b, a),
 }
 _COMPARISONS: dict[str, Callable[[Expr, Expr], Expr]] = {
     "<": less,
@@ -112,15 +117,23 @@ class Arithmetic:
             raise refuse(f"`{name}` is a prior, not a value", call.name.span, f"write `~ {name}(...)`, not `= ...`")
         if name not in FUNCTIONS:
             hint = did_you_mean(name, FUNCTIONS) or f"the functions are {listed(FUNCTIONS, 'and')}"
-            raise refuse(f"there is no function `{name}`", call.name.span, "write `ln`" if name == "log" else hint)
-        nodes = exactly(self.report, call, FUNCTIONS[name])
+            raise refuse(
+                f"there is no function `{name}`", call.name.span, "write `ln` or `log10`" if name == "log" else hint
+            )
+        names = FUNCTIONS[name]
+        if name in _EXTREMES:  # they take any number from two
+            names += tuple(map(str, range(len(names), len(call.arguments))))
+        nodes = exactly(self.report, call, names)
         operands = self.report.each(self.evaluate, nodes)
         exprs, unit = [operand.expr for operand in operands], operands[-1].unit
         if name == "if":
             _condition(operands[0], nodes[0])
-            _alike(operands[1:], nodes[1:])
-            unit = unit if unit == operands[1].unit else unit.bare
-            return Quantity(select(*exprs), unit, _traits(operands))
+            return Quantity(select(*exprs), _shared(operands[1:], nodes[1:]), _traits(operands))
+        if name in _EXTREMES:
+            return Quantity(reduce(_EXTREMES[name], exprs), _shared(operands, nodes), _traits(operands))
+        if name == "log10":
+            expect(operands[0], NUMBER, nodes[0])
+            return Quantity(apply("ln", *exprs) / math.log(10), NUMBER, _traits(operands))
         if name in ("mod", "abs"):
             unit = _alike(operands, nodes)
         elif name == "sqrt":
@@ -146,6 +159,13 @@ def _alike(operands: list[Quantity], nodes: list[tree.Expression] | tuple[tree.E
         if operand.unit.powers != unit.powers:
             expect(operand, unit, node)
     return unit.bare
+
+
+def _shared(operands: list[Quantity], nodes: list[tree.Expression]) -> Unit:
+    """The unit of a value that is one of these."""
+    _alike(operands, nodes)
+    unit = operands[-1].unit
+    return unit if all(operand.unit == unit for operand in operands) else unit.bare
 
 
 def _condition(quantity: Quantity, node: tree.Node) -> None:

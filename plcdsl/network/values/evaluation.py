@@ -35,13 +35,24 @@ _MAGNITUDES = (*_COMPONENTS, "Hz", "rad/s", "m", "m2")
 
 
 class Values:
-    def __init__(self, report: Report, unknowns: Unknowns, scenario: str | None = None) -> None:
-        self.report, self.unknowns, self.scenario = report, unknowns, scenario
+    def __init__(self, report: Report, unknowns: Unknowns) -> None:
+        self.report, self.unknowns = report, unknowns
+        self.scenarios: tuple[str, ...] = ()  # its own comes last, after those that that builds on
         self.known: dict[Symbol, Quantity | None] = {}  # None after an error
         self.pairs: dict[Scope, int] = {}
         self.voltage = Quantity(TIME + 230, si("V"), RATED)  # no fixed value, unless `mains` gives one
         self.lookups = 0  # of names that a scenario can set
         self._slots: dict[Symbol, Slot] = {}
+
+    @property
+    def scenario(self) -> str | None:
+        return self.scenarios[-1] if self.scenarios else None
+
+    def during(self, scenario: str) -> "Values":
+        """Those of a scenario that starts from these. It works out all names anew."""
+        values = Values(self.report, self.unknowns)
+        values.scenarios, values.voltage = (*self.scenarios, scenario), self.voltage
+        return values
 
     def arithmetic(self, scope: Scope) -> Arithmetic:
         return Arithmetic(self.report, partial(self._lookup, scope))
@@ -54,7 +65,7 @@ class Values:
         else:
             belief = read_uncertain(arithmetic, value, slot.unit)
             label = replace(label, scenario=given.scope.label.scenario) if given.scope.label.scenario else label
-            quantity = Quantity(self.unknowns.add(label, belief, value, self.scenario), belief.unit)
+            quantity = Quantity(self.unknowns.add(label, belief, value, self.scenarios), belief.unit)
             if belief.unit.symbol in _COMPONENTS and self._lowest(quantity) > 0:
                 self.unknowns.drafts[quantity.expr.payload].cut(0, math.inf)
         confine(self.unknowns, quantity, slot, value)

@@ -1,7 +1,7 @@
 """Collects the unknowns as they turn up, and in the end gives those that count their columns."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import get_args
 
@@ -51,10 +51,14 @@ class Unknowns:
         self._uses: dict[tuple[Role, str | None], list[Expr]] = {}
         self._formulas: list[Expr] = []
 
-    def add(self, label: Label, belief: Uncertain, origin: tree.Value | None, scenario: str | None = None) -> Expr:
-        """A scenario that works an element out anew finds the same unknowns, except where it changes their priors."""
-        if label.name in self._names and (label.name, belief) not in self._named:
-            label = replace(label, scenario=scenario or label.scenario)
+    def add(self, label: Label, belief: Uncertain, origin: tree.Value | None, scenarios: Sequence[str] = ()) -> Expr:
+        """A scenario that works an element out anew finds the same unknowns, except where it changes their priors.
+
+        `scenarios` are those that it builds on, and then itself.
+        """
+        for scenario in scenarios if label.name in self._names else ():
+            if (label.name, belief) not in self._named:
+                label = replace(label, scenario=scenario)
         if (label.name, belief) not in self._named:
             draft = Draft(label, belief.unit, belief.prior, belief.nominal, origin, unknown(len(self.drafts)))
             self.drafts.append(draft)
