@@ -51,7 +51,9 @@ def page() -> str:
             blocks += _formulas(builtin_loads())
     for statement in dict.fromkeys(statement for statement, _ in METHODS if statement not in ELEMENTS):
         if statement == "deploy":
-            blocks += _entry("deploy", "The methods of `link`, with two more arguments", map(_option, DEMAND), level=2)
+            blocks += _entry(
+                "deploy", "The methods of `link`, with these further arguments", map(_option, DEMAND), level=2
+            )
         else:
             blocks += [f"## `{statement}`", *_methods(statement)]
     return "\n\n".join(blocks) + "\n"
@@ -100,7 +102,7 @@ def _default(value: float | str | Prior | Switch | Expr | None, unit: str, *, re
         case None:
             return "required" if required else "none"
         case bool() | str():
-            return f"`{str(value).lower()}`"
+            return f"`{value if isinstance(value, str) else str(value).lower()}`"
         case Switch(presence):
             return f"1 with a probability of {presence:g}, else 0"
         case Expr():

@@ -1,6 +1,7 @@
 """Tables and draws as xarray data."""
 
 import math
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -19,12 +20,12 @@ PLACES = (*CURVE_KEYS, "modem", "source", "name", "load", "type", "iteration", "
 MOST_GAPS = 10_000_000
 
 
-def table_dataset(table: Table) -> "Dataset":
-    """Each placing column is a dimension. Measured data, and others that fill no grid, lie along `row` instead."""
+def table_dataset(table: Table, study: Sequence[str] = ()) -> "Dataset":
+    """Each placing column is a dimension, those of a `study` first. Data that fill no grid lie along `row` instead."""
     import pandas as pd
     import xarray as xr
 
-    places = {heading: np.asarray(table[heading]) for heading in PLACES if heading in table}
+    places = {heading: np.asarray(table[heading]) for heading in (*study, *PLACES) if heading in table}
     figures = {heading: np.asarray(column) for heading, column in table.items() if heading not in places}
     if not places:
         return xr.Dataset({heading: ("row", column) for heading, column in figures.items()})

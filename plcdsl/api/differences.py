@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from itertools import zip_longest
+from itertools import takewhile, zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -160,7 +160,9 @@ def _rates(*ends: str) -> Callable[[Rows, Rows], Iterator[str]]:
     """For a table of rates, whose rows these headings name. The largest changes come first."""
 
     def compare(old: Rows, new: Rows) -> Iterator[str]:
-        before, after = ({" -> ".join(row[end] for end in ends): row for row in rows} for rows in (old, new))
+        before, after = (
+            {" -> ".join(row[end] for end in ends) + _study(row, ends[0]): row for row in rows} for rows in (old, new)
+        )
         pairs, lone = _paired(before, after, "channels")
         yield from lone
         rates = {name: [float(row["rate_bps"] or 0) for row in rows] for name, rows in pairs.items()}
@@ -172,11 +174,20 @@ def _rates(*ends: str) -> Callable[[Rows, Rows], Iterator[str]]:
     return compare
 
 
+def _place(row: Row) -> list[str]:
+    return [_study(row, "frequency_hz"), *(row[heading] for heading in _PLACE)]
+
+
+def _study(row: Row, first: str) -> str:
+    """A row's scenario and swept value, which stand before the table's usual first column."""
+    return "".join(f", {heading} {row[heading]}" for heading in takewhile(first.__ne__, row))
+
+
 def _curves(old: Rows, new: Rows) -> Iterator[str]:
     """A row at a time, since there may be millions."""
     squares, count, largest, where = 0.0, 0, 0.0, None
     for was, now in zip_longest(old, new):
-        if was is None or now is None or any(was[heading] != now[heading] for heading in _PLACE):
+        if was is None or now is None or _place(was) != _place(now):
             yield "The transfer functions have other channels or frequencies."
             return
         if was["magnitude_db"] and now["magnitude_db"]:
@@ -186,6 +197,7 @@ def _curves(old: Rows, new: Rows) -> Iterator[str]:
                 largest, where = change, now
     if where:
         place = f"{where['transmitter']} -> {where['receiver']} at {prefixed(float(where['frequency_hz']), 'Hz')}"
+        place += _study(where, "frequency_hz")
         rms = math.sqrt(squares / count)
         yield f"The transfer functions moved by {rms:.3g} dB rms; most, {largest:+.3g} dB, on {place}."
 

@@ -12,13 +12,17 @@ CURVE = "measurement", "quantity", "transmitter", "receiver", "output", "input",
 MOST_CURVES, FIRST_SHOWN = 100, 4
 
 
-def curves_figure(table: Table, title: str, caption: Iterable[str]) -> Any:
+def curves_figure(table: Table, title: str, caption: Iterable[str], study: Iterable[str] = ()) -> Any:
     """Of `transfer` or `fit`. The first few curves show at once, and the others after a click on the legend."""
     import pandas as pd
     from plotly import colors, graph_objects
 
     frame = pd.DataFrame({heading: np.asarray(column) for heading, column in table.items()})
-    keys = [key for key in CURVE if key in frame and (key == "transmitter" or frame[key].nunique(dropna=False) > 1)]
+    keys = [
+        key
+        for key in (*study, *CURVE)
+        if key in frame and (key == "transmitter" or frame[key].nunique(dropna=False) > 1)
+    ]
     curves = frame.groupby(keys, sort=False, dropna=False)
     if curves.ngroups > MOST_CURVES:
         title += f": the first {MOST_CURVES} of {curves.ngroups:,} curves"

@@ -2,8 +2,8 @@
 
 import hashlib
 import os
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ from plcdsl.core.errors import refuse
 from plcdsl.inference.belief import Progress, silent
 from plcdsl.network.experiments.default_step import with_default_step
 from plcdsl.network.netlist import read_netlist
+from plcdsl.network.overrides import read_with
 from plcdsl.network.records import Netlist
 from plcdsl.results.closing import closing_lines
 from plcdsl.results.records import Run
@@ -33,6 +34,7 @@ class Job:
     directory: Path
     seed: int | None = None  # in place of the netlist's
     fresh: bool = False  # reuses no step
+    values: Mapping[str, str] = field(default_factory=dict)  # for some `param`s, in place of the netlist's
 
 
 @dataclass(frozen=True)
@@ -64,18 +66,19 @@ def default_directory(path: Path, parent: Path | None = None) -> Path:
     return (parent or path.parent) / f"{path.stem}.results"
 
 
-def read(path: Path, disk: Path | None = None) -> Netlist:
+def read(path: Path, disk: Path | None = None, values: Mapping[str, str] | None = None) -> Netlist:
     with threadpool_limits(1):  # as in the steps: cables' field solutions go through BLAS
-        return with_default_step(read_netlist(path, disk))
+        return with_default_step(read_with(path, values, disk) if values else read_netlist(path, disk))
 
 
 def prepare(job: Job) -> Prepared:
-    netlist = read(job.path)
+    netlist = read(job.path, values=job.values)
     stored = stored_files(netlist)
     check_folder(job.directory, foreseen_files(netlist))
     facts: dict[str, Any] = {
         "version": plcdsl.__version__,
         "seed": netlist.seed if job.seed is None else job.seed,
+        **({"set": dict(job.values)} if job.values else {}),
         "steps": {step.name: step.kind for step in netlist.steps},
         "inputs": {_name(path, netlist): _digest(path, netlist) for path in (*netlist.inputs, *stored)},
     }

@@ -31,6 +31,7 @@ class Parcel:
     inputs: Mapping[PurePosixPath, bytes]
     version: str
     finished: Mapping[str, bytes]  # the steps on the shelf
+    values: Mapping[str, str]  # of `--set`
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,7 @@ def _pack(job: Job) -> tuple[Prepared, Parcel]:
     paths = [path for path in (*prepared.netlist.inputs, *prepared.stored) if not path.is_relative_to(PACKAGE)]
     inputs = {place(path): path.read_bytes() for path in paths}
     directory, finished = _rootless(job.directory.resolve()), {} if job.fresh else _shelved(Shelf(job.directory))
-    return prepared, Parcel(place(job.path), directory, job.seed, inputs, plcdsl.__version__, finished)
+    return prepared, Parcel(place(job.path), directory, job.seed, inputs, plcdsl.__version__, finished, job.values)
 
 
 def _shelved(shelf: Shelf) -> dict[str, bytes]:
@@ -108,7 +109,8 @@ def _work(parcel: Parcel) -> Reply:
             (root / path).write_bytes(content)
         _shelve(shelf := Shelf(root / parcel.directory), parcel.finished)
         try:
-            run = execute(read(root / parcel.netlist, root), root / parcel.directory, parcel.seed, shelf=shelf)
+            netlist = read(root / parcel.netlist, root, parcel.values)
+            run = execute(netlist, root / parcel.directory, parcel.seed, shelf=shelf)
         except PlcError as error:
             return Reply(PlcError(*(_as_sent(each, scratch) for each in error.diagnostics)), {}, _shelved(shelf))
         return Reply(Outcome.of(run), {name: b"".join(content) for name, content in files_of(run)}, _shelved(shelf))

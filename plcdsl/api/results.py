@@ -16,6 +16,7 @@ from plcdsl.core.spelling import listed
 from plcdsl.inference.belief import Progress, silent
 from plcdsl.results.basis import Basis, bases
 from plcdsl.results.records import Run, StepResult
+from plcdsl.results.studies import SCENARIO
 from plcdsl.solver.threads import cores, using_cores
 from plcdsl.storage.files import summary_bytes
 
@@ -35,12 +36,13 @@ def run(
     seed: int | None = None,
     jobs: int | None = None,
     fresh: bool = False,
+    set: Mapping[str, str] | None = None,
     progress: Progress = silent,
 ) -> "Results":
     """As `plcdsl run`, files included. Raises a `PlcError` for bad input, and warns of a failed or undecided fit."""
     if jobs is not None and jobs < 1:
         raise ValueError(f"jobs must be at least 1, but it is {jobs}")
-    job = Job(Path(path), default_directory(Path(path)) if out is None else Path(out), seed, fresh)
+    job = Job(Path(path), default_directory(Path(path)) if out is None else Path(out), seed, fresh, dict(set or {}))
     with using_cores(min(jobs or cores(), cores())):
         finished, outcome = run_job(job, progress)
     for result in finished.misfits:
@@ -69,7 +71,13 @@ class StepResults(Mapping[str, "Dataset"]):
         result = self._result
         caption = [f"It {WARNINGS[result.verdict]}."] if result.verdict in WARNINGS else []
         caption += self._basis.sentences(result.step)
-        return curves_figure(result.tables[drawable[0]], f"{result.step.name}: {drawable[0]}", caption)
+        return curves_figure(result.tables[drawable[0]], f"{result.step.name}: {drawable[0]}", caption, self._study)
+
+    @property
+    def _study(self) -> list[str]:
+        """The headings that tell the step's scenarios and swept values apart."""
+        step = self._result.step
+        return [SCENARIO] * bool(step.parts) + ([step.swept.name] if step.swept else [])
 
     def __iter__(self) -> Iterator[str]:
         return iter([*self._result.tables, *([] if self._result.belief is None else ["posterior"])])
@@ -82,7 +90,7 @@ class StepResults(Mapping[str, "Dataset"]):
             return posterior_dataset(self._space, self._result.belief)
         if name not in self._result.tables:
             raise KeyError(f"`{self._result.step.name}` has no `{name}`; it has {listed(self, 'and') or 'no tables'}")
-        return table_dataset(self._result.tables[name])
+        return table_dataset(self._result.tables[name], self._study)
 
     def __getattr__(self, name: str) -> "Dataset":
         if name.startswith("_"):

@@ -32,6 +32,9 @@ def parser() -> ArgumentParser:
     run.add_argument("files", nargs="+", type=Path, metavar="FILE")
     run.add_argument("--out", type=Path, metavar="DIR", help="the results' folder; with several files, the one above")
     run.add_argument("--seed", type=_whole(0), metavar="N", help="takes the place of the netlist's `seed`")
+    run.add_argument(
+        "--set", type=_setting, action="append", default=[], metavar="NAME=VALUE", help="give a `param` another value"
+    )
     run.add_argument("--fresh", action="store_true", help="run every step, even if its inputs have not changed")
     run.add_argument("--jobs", type=_whole(1), metavar="N", help="cores for one file, or files at a time")
     run.add_argument("--scheduler", metavar="ADDRESS", help="run on the Dask cluster at this address")
@@ -71,6 +74,13 @@ def parser() -> ArgumentParser:
     lsp = command("lsp", "tools", "serve an editor over standard input and output")
     lsp.add_argument("--stdio", action="store_true", help="changes nothing; some editors pass it")
     return top
+
+
+def _setting(text: str) -> tuple[str, str]:
+    name, _, value = (part.strip() for part in text.partition("="))
+    if not (name and value):
+        raise ArgumentTypeError(f'takes a name and a value, as in drop="20 m", not {text!r}')
+    return name, value
 
 
 def _whole(least: int) -> Callable[[str], int]:

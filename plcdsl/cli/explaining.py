@@ -10,6 +10,7 @@ import numpy as np
 from plcdsl.cli.status import Status
 from plcdsl.core.columns import aligned
 from plcdsl.core.errors import PlcError
+from plcdsl.network.names.scopes import DECLARED
 from plcdsl.network.netlist import read_netlist
 from plcdsl.network.records import Netlist, Synthetic
 from plcdsl.network.values.priors import describe_prior
@@ -98,7 +99,9 @@ def _steps(netlist: Netlist) -> Rows:
     yield ["step", "method", "scenario", "channels", "measurements"]
     for step in netlist.steps:
         sees = ", ".join(step.measurements)
-        yield [f"{step.kind} {step.name}", step.method, step.scenario or "", str(len(step.pairs)), sees]
+        scenarios = ", ".join(part.scenario or DECLARED for part in step.parts) or step.scenario or ""
+        swept = f" for {len(step.swept.values)} values of {step.swept.name}" if step.swept else ""
+        yield [f"{step.kind} {step.name}{swept}", step.method, scenarios, str(len(step.pairs)), sees]
 
 
 def _channels(netlist: Netlist) -> Rows:

@@ -39,11 +39,14 @@ def run(options: Namespace) -> Status:
 
 
 def _jobs(options: Namespace) -> list[Job]:
+    values = dict(options.set)
+    if len(values) < len(options.set):
+        options.usage_error("--set names a param twice")
     if options.out and len(options.files) == 1:
-        return [Job(options.files[0], options.out, options.seed, options.fresh)]
+        return [Job(options.files[0], options.out, options.seed, options.fresh, values)]
     jobs: dict[Path, Job] = {}
     for path in options.files:
-        job = Job(path, default_directory(path, options.out), options.seed, options.fresh)
+        job = Job(path, default_directory(path, options.out), options.seed, options.fresh, values)
         first = jobs.setdefault(Path(os.path.realpath(job.directory)), job)
         if os.path.realpath(first.path) != os.path.realpath(path):
             options.usage_error(printable(f"{first.path} and {path} would both write to {job.directory}"))

@@ -1,15 +1,16 @@
 """Routes to a gateway over one shared medium, and the stations that best shorten them.
 
 A hop takes 1 / rate seconds for each bit, and these times add up. A matrix of them has a row for each sender, and is
-infinite where there is no hop. The gateway is station 0.
+infinite where there is no hop. Station 0 is the gateway, or whichever of several a sender reaches best.
 """
 
+from collections.abc import Iterator
 from functools import reduce
 
 import numpy as np
 from scipy.sparse.csgraph import csgraph_from_dense, dijkstra
 
-from plcdsl.core.arrays import Floats, Ints
+from plcdsl.core.arrays import Flags, Floats, Ints
 
 UNREACHED = 1e3  # seconds for a bit: more than any route takes, so that reaching a modem comes before all else
 BEAM = 2000  # sets that are extended by a further station; with up to 62 to choose from, that is all sets of three
@@ -38,37 +39,39 @@ def burden(totals: Floats) -> Floats:
     return np.asarray(np.minimum(totals, UNREACHED).sum(axis=-1))
 
 
-def promising(times: Floats, senders: list[int], placed: int, most: int, count: int) -> list[Stations]:
-    """The best `count` sets of up to `most` of the stations from `placed` on, by a beam search.
+def promising(times: Floats, senders: Flags, placed: int, count: int) -> Iterator[list[Stations]]:
+    """For one further station, then two, and so on: the best `count` sets of those from `placed` on, by a beam search.
 
-    A set with a station that adds nothing comes last. While no set helps, the beam keeps those that bring most other
-    stations within reach, so that it finds a chain.
+    There is a matrix and a row of `senders` for each scenario, and the worst of these counts. A set with a station that
+    adds nothing comes last. While no set helps, the beam keeps those that bring most other stations within reach, so
+    that it finds a chain.
     """
-    direct = times.copy()
-    np.fill_diagonal(direct, 0)
+    direct, size = times.copy(), times.shape[-1]
+    direct[:, range(size), range(size)] = 0
     for station in range(1, placed):
         direct = _through(direct, station)
-    burdens: dict[Stations, float] = {(): float(burden(direct[senders, 0]))}
+    burdens: dict[Stations, float] = {(): float(burden(np.where(senders, direct[..., 0], 0)).max())}
+
+    def rank(stations: Stations) -> tuple[bool, float, Stations]:
+        without = (burdens.get(tuple(other for other in stations if other != left), np.inf) for left in stations)
+        return any(fewer <= burdens[stations] * (1 + ROUNDING) for fewer in without), burdens[stations], stations
+
     beam: list[Stations] = [()]
-    for _ in range(most):
+    for _ in range(size - placed):
         grown: dict[Stations, tuple[float, float]] = {}
         for stations in beam:
             known = reduce(_through, stations, direct)
-            totals = np.minimum(known[:, 0], known.T + known[:, :1])  # a row for each station that may be added
-            scores = zip(burden(totals[:, senders]).tolist(), burden(totals).tolist(), strict=True)
-            for added, score in enumerate(scores):
+            # A row for each station that may be added.
+            totals = np.minimum(known[:, None, :, 0], known.swapaxes(1, 2) + known[..., :1])
+            worst, everyone = burden(np.where(senders[:, None], totals, 0)).max(axis=0), burden(totals).sum(axis=0)
+            for added, score in enumerate(zip(worst.tolist(), everyone.tolist(), strict=True)):
                 if added >= placed and added not in stations:
                     grown.setdefault(tuple(sorted((*stations, added))), score)
         beam = sorted(grown, key=grown.__getitem__)[:BEAM]
         burdens |= {stations: grown[stations][0] for stations in beam}
-
-    def rank(stations: Stations) -> tuple[bool, float]:
-        without = (burdens.get(tuple(other for other in stations if other != left), np.inf) for left in stations)
-        return any(fewer <= burdens[stations] * (1 + ROUNDING) for fewer in without), burdens[stations]
-
-    return sorted(burdens.keys() - {()}, key=lambda stations: (*rank(stations), stations))[:count]
+        yield sorted(beam, key=rank)[:count]
 
 
 def _through(times: Floats, station: int) -> Floats:
     """With this station as a relay too: a step of Floyd and Warshall."""
-    return np.asarray(np.minimum(times, times[:, station, None] + times[station]))
+    return np.asarray(np.minimum(times, times[..., station, None] + times[..., None, station, :]))

@@ -18,6 +18,7 @@ ERRORS = 200  # after this many, the rest of a netlist goes unread
 NOTES = 20  # of one kind
 EXPANDED_BYTES = 50_000_000  # of a netlist with its templates and scenarios written out
 CHANNELS = 1_000_000
+SWEPT_VALUES = 1_000  # of a `param` in one step
 STATIONS = 500  # of one `deploy`: its modems, and the outlets that repeaters may go to
 
 

@@ -28,6 +28,7 @@ from plcdsl.network.experiments.fixtures import Fixtures
 from plcdsl.network.experiments.measurements import Sources
 from plcdsl.network.experiments.reports import Reports
 from plcdsl.network.experiments.steps import Steps, check_unknowns
+from plcdsl.network.experiments.studies import Studies
 from plcdsl.network.names.error_report import Reference, Report, Stop
 from plcdsl.network.names.includes import Files, read_source
 from plcdsl.network.names.root import root_scope
@@ -106,7 +107,8 @@ def _check(root: Scope, files: Files, path: Path) -> Netlist | None:
     choices = Choices(recipes, settings.conductors, nominals)
     elements = Elements(values, files, nominals, choices, {})
     flattener = Flattener(recipes, settings.conductors, choices)
-    variants = Networks(root, flattener.layout(root), settings, flattener, elements).variants
+    studies = Studies(root, Networks(root, flattener.layout(root), settings, flattener, elements), recipes)
+    variants = studies.networks.variants
     scratch = Values(report, Unknowns(report))
     if "mains" in settings.stated:
         scratch.voltage = replace(scratch.voltage, expr=constant(values.voltage.expr.value or 1))
@@ -115,7 +117,8 @@ def _check(root: Scope, files: Files, path: Path) -> Netlist | None:
     channels, fixtures, reports = Channels(root, variants), Fixtures(Defaults(values, nominals)), Reports(values)
     named = (symbol for symbol in root.declared if symbol.kind == "measurement")
     measured = [report.attempt(_measurement, symbol, files, channels, fixtures, reports) for symbol in named]
-    steps = Steps(root, files, settings, channels, tuple(reports.learnt.values())).read()
+    measurements = {measurement.name: measurement for measurement in measured if measurement}
+    steps = Steps(root, files, settings, channels, studies, measurements, tuple(reports.learnt.values())).read()
     fitted = read_fitted(root, options)
     pairs = channels.pairs(None, None)
     if not measured and not any(isinstance(statement, tree.Step) for statement in root.statements):
@@ -137,12 +140,14 @@ def _check(root: Scope, files: Files, path: Path) -> Netlist | None:
         networks,
         settings.sweep,
         pairs,
-        {measurement.name: measurement for measurement in measured if measurement},
+        measurements,
         steps,
         settings.seed,
         tuple(files.inputs.values()),
         _origins(root, files, tuple(settings.conductors), counted, unknowns, nominals),
         (*schedules.notes(networks[None]), *bypass_notes(networks), *reports.notes),
+        swept=studies.swept,
+        filters=studies.filters,
     )
     return with_earlier_fit(netlist, fitted)
 

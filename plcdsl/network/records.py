@@ -188,6 +188,25 @@ class Measurement:
 
 
 @dataclass(frozen=True, eq=False)
+class Swept:
+    """A `param` that a step gives each of some values."""
+
+    name: str
+    unit: str
+    values: tuple[float, ...]
+    options: tuple[StepOptions, ...] = ()  # the step's, at each value
+
+
+@dataclass(frozen=True, eq=False)
+class Filter:
+    """A series element that `deploy` may put in front of a load and its sources of noise."""
+
+    load: str
+    series: Element
+    sources: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
 class Step:
     kind: Literal[
         "simulate", "sensitivity", "calibrate", "search", "discover", "compare", "suggest", "predict", "link", "deploy"
@@ -201,6 +220,9 @@ class Step:
     span: Span
     later: tuple[str, ...] = ()  # the survey that `compare` sets against its `measurements`
     learnt_noise: ReceiverNoise | None = None  # what modems' reports tell of, on the carriers of `link` or `deploy`
+    parts: tuple[Step, ...] = ()  # with several scenarios, the step in each; the fields above are the first's
+    swept: Swept | None = None
+    unwritten: int = 0  # of a fit: the channels that it leaves out, since nobody measured them or asked for them
 
 
 @dataclass(frozen=True, eq=False)
@@ -233,3 +255,6 @@ class Netlist:
     origins: Origins | None = None  # of a netlist that was read from text
     notes: tuple[Diagnostic, ...] = ()  # on what is allowed, but likely not what was meant
     nominal_verdict: str | None = None  # on the fit that gave the nominal values, if one did
+    # By step and scenario. In these networks, the column after the unknowns' is the step's swept `param`.
+    swept: Mapping[tuple[str, str | None], Network] = field(default_factory=dict)
+    filters: Mapping[tuple[str, str | None], tuple[Filter, ...]] = field(default_factory=dict)  # by step and scenario

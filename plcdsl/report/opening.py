@@ -113,7 +113,7 @@ def _lacking(result: StepResult) -> Iterable[str]:
 
 
 def _remarks(result: StepResult) -> list[str]:
-    if "transfer" in result.tables:
+    if "transfer" in result.tables and not result.step.swept:
         return ["Its curves are under Channels.", *result.notes]
     return sentences_on(result)
 

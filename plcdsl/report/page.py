@@ -19,10 +19,12 @@ from plcdsl.report.marks import marks
 from plcdsl.report.opening import Standings, headline, opening
 from plcdsl.report.packing import packed
 from plcdsl.report.standing import standings
+from plcdsl.report.swept import swept_figure
 from plcdsl.report.unknowns import Importance, importances, posterior, priors, traces
 from plcdsl.results.basis import channels_of
 from plcdsl.results.records import Run, StepResult
 from plcdsl.results.side_by_side import side_by_side
+from plcdsl.results.studies import in_parts
 
 MOST_BYTES = 9_900_000
 ROOM = 400_000  # the numbers that one figure may hold, until the page proves too large; all else shrinks with it
@@ -38,11 +40,12 @@ MOST_CHANNELS = 3  # that a figure's heading names one by one
 SCRIPTS = (
     *("parts", "saving", "figure", "plots", "curves"),
     *("layout", "places", "tracks", "colours", "changes", "drawing", "viewport", "network"),
-    *("fit", "channels", "rates", "routes", "unknowns", "corner", "summaries", "convergence", "main"),
+    *("fit", "channels", "rates", "swept", "routes", "unknowns", "corner", "summaries", "convergence", "main"),
 )
 
 
 def render_report(run: Run) -> str:
+    run = in_parts(run)
     plotly, script = _plotly(), "\n".join(_asset(f"{script}.js") for script in SCRIPTS)
     name = run.netlist.path.name.encode(errors="replace").decode()
     standing = standings(run)
@@ -106,14 +109,19 @@ def _step(run: Run, result: StepResult, ranked: list[Importance], room: int) -> 
     content["summary"] = result.summary.entries() if result.summary else {}
     content["marks"] = [mark._asdict() for mark in marks(run.netlist, result)]
     for name, table in tables.items():
-        if name in FAMILIES and len(table[FAMILIES[name][0]]):
+        if step.swept:
+            content["swept"] = swept_figure(step.swept, table, room)
+        elif name in FAMILIES and len(table[FAMILIES[name][0]]):
             content[name] = family(name, table, room if name in ("transfer", "fit") else room // MINOR_ROOM)
         elif name == "link":
             content[name] = rates(table, room // LINK_ROOM)
         elif name in ("routes", "noise"):
             content[name] = records(table, max(FEWEST_ROWS, room // ROUTE_ROOM))
         elif name == "repeaters":
-            content |= {name: np.asarray(table["node"]).tolist(), "gateway": step.pairs[0][1]}
+            content |= {
+                name: np.asarray(table["node"]).tolist(),
+                "gateways": list(dict.fromkeys(end for _, end in step.pairs)),
+            }
         elif name in ("metrics", "types", "sensitivity", "findings", "changes", "suggestions"):
             content[name] = records(table, max(FEWEST_ROWS, room // ROW_ROOM))
     if result.belief:

@@ -87,7 +87,8 @@ def _unmeasured(netlist: Netlist, result: StepResult, fit: StepResult) -> tuple[
     if (fitted := survey_of(netlist, fit).terminals) is None:
         return None
     measured = {*fitted, *(survey_of(netlist, result).terminals or ())}
-    ports = _ports(netlist.networks[result.step.scenario], result.step.pairs)
+    steps = result.step.parts or (result.step,)
+    ports = (port for step in steps for port in _ports(netlist.networks[step.scenario], step.pairs))
     return tuple(dict.fromkeys(name for name, terminals in ports if not measured.issuperset(terminals)))
 
 

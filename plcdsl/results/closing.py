@@ -15,6 +15,7 @@ from plcdsl.results.deployment import sentences_on_deployment
 from plcdsl.results.discoveries import sentences_on_findings
 from plcdsl.results.records import Run, StepResult, Table
 from plcdsl.results.side_by_side import side_by_side
+from plcdsl.results.studies import in_parts, sentences_on_sweep
 from plcdsl.results.summary import Score
 
 DOUBTS = {
@@ -37,6 +38,7 @@ MOST_SENSITIVE = 3  # unknowns that are named
 
 
 def closing_lines(run: Run) -> Iterator[str]:
+    run = in_parts(run)
     if not run.steps:
         yield "The netlist has no steps, and no sweep and channel to simulate."
     for result, basis in bases(run).items():
@@ -58,6 +60,9 @@ def sentences_on(result: StepResult) -> list[str]:
 
 def _findings(result: StepResult) -> Iterator[str]:
     tables, summary = result.tables, result.summary
+    if result.step.swept:
+        yield from sentences_on_sweep(result.step.swept, *tables.values())
+        return
     if summary and summary.word and summary.word != (summary.verdict.verdict if summary.verdict else None):
         yield STORED[summary.word]
     if summary and summary.verdict and summary.score:

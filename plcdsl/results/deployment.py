@@ -17,14 +17,21 @@ def sentences_on_deployment(result: StepResult) -> Iterator[str]:
     found, options, table = result.summary.deployment, result.step.options, result.tables["routes"]
     modems, routes, rates, reached = (np.asarray(table[name]) for name in ("modem", "route", "rate_bps", "reached"))
     repeaters, works = np.asarray(result.tables["repeaters"]["node"]).tolist(), reached >= LIKELY
+    filtered = np.asarray(result.tables["filters"]["before"]).tolist() if "filters" in result.tables else []
     whose = f"`{modems[0]}`" if len(modems) == 1 else f"each of {len(modems):,} modems"
     demand = f"The demand, {prefixed(options.demand, 'bit/s')} from {whose},"
-    aided = f" with {'a repeater' if len(repeaters) == 1 else 'repeaters'} at {listed(repeaters, 'and')}"
-    yield f"{demand} {_outcome(found.best, aided if repeaters else '')}."
+    means = [*_devices("repeater", "at", repeaters), *_devices("filter", "before", filtered)]
+    aided = f" with {' and '.join(means)}" if means and not found.is_later else ""
+    yield f"{demand} {_outcome(found.best, aided)}."
+    if found.scenarios and not found.is_later:
+        subject = "That placement is for all" if means else "The step has"
+        yield f"{subject} {len(found.scenarios)} scenarios, of which `{found.scenarios[0]}` is the worst."
     if found.unaided:
-        yield f"Without repeaters it {_outcome(found.unaided)}."
-    elif options.repeaters:
-        yield "No repeater would lower the airtime."
+        kinds = " and ".join(noun for noun, own in (("repeaters", repeaters), ("filters", filtered)) if own)
+        yield f"Without {kinds}, the demand {_outcome(found.unaided)}."
+    elif (options.repeaters or options.filters) and not found.is_later:
+        allowed = [noun for noun, most in (("repeater", options.repeaters), ("filter", options.filters)) if most]
+        yield f"No {' or '.join(allowed)} {'is needed' if found.suffices else 'would help'}."
     if not works.all():
         yield f"NOT reached, even through other modems: {some(modems[~works].tolist(), MOST_MISSED)}."
     if (doubtful := works & (reached < SURE)).any():
@@ -36,6 +43,10 @@ def sentences_on_deployment(result: StepResult) -> Iterator[str]:
         count = f"{works.sum():,} of {len(modems):,} are reached, {ways}. The slowest route"
         lead = count if len(modems) > 1 else "Its route"
         yield f"{lead}, {routes[slowest]}, carries {prefixed(rates[slowest], 'bit/s')}."
+
+
+def _devices(noun: str, where: str, places: list[str]) -> list[str]:
+    return [f"{f'a {noun}' if len(places) == 1 else f'{noun}s'} {where} {listed(places, 'and')}"] if places else []
 
 
 def _outcome(found: Airtime, means: str = "") -> str:

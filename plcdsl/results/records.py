@@ -69,6 +69,7 @@ class StepResult:
     earlier: Survey | None = None  # of a stored posterior
     additions: tuple[Addition, ...] = ()  # what `discover` wrote into the netlist
     space: Space = field(default_factory=lambda: Space(()))  # that of the belief, which the runner fills in
+    parts: tuple["StepResult", ...] = ()  # with several scenarios, one for each; the runner joins their tables
 
     @property
     def posterior(self) -> Belief | None:

@@ -24,7 +24,9 @@ class SideBySide:
 def side_by_side(run: Run) -> Iterator[SideBySide]:
     """Of `link` or `deploy` steps with one method, on the pairs that they share."""
     groups: dict[tuple[str, str], list[list[StepResult]]] = defaultdict(list)
-    for result in (result for result in run.steps.values() if result.step.kind in RATED_STEPS):
+    for result in (
+        result for result in run.steps.values() if result.step.kind in RATED_STEPS and not result.step.swept
+    ):
         alike = groups[result.step.kind, result.step.method]
         if (group := next((group for group in alike if _shared([*group, result])), None)) is None:
             alike.append(group := [])
@@ -36,6 +38,7 @@ def side_by_side(run: Run) -> Iterator[SideBySide]:
             steps = [group[0].step.kind, *(result.step.name for result in group)]
             scenarios = ["scenario", *(result.step.scenario or "as declared" for result in group)]
             figures = ([heading, *(column[heading] for column in columns)] for heading in columns[0])
+            figures = (row for row in figures if row != ["filters", *["none"] * len(group)])
             yield SideBySide(group, [steps, scenarios, *figures])
 
 
@@ -62,6 +65,7 @@ def _deployed(result: StepResult) -> dict[str, str]:
         "airtime": per_cent(best.airtime) if math.isfinite(best.airtime) else "-",
         "probability": chance(best.probability),
         "repeaters": _names(np.asarray(result.tables["repeaters"]["node"])),
+        "filters": _names(np.asarray(result.tables.get("filters", {}).get("before", []))),
     }
 
 

@@ -39,10 +39,14 @@ class Airtime:
 @dataclass(frozen=True)
 class Deployment:
     best: Airtime
-    unaided: Airtime | None  # without its repeaters, if it has any
+    unaided: Airtime | None  # without its repeaters and filters, if it has any
+    scenarios: tuple[str, ...] = ()  # if there are several: all of them, with the worst first
+    is_later: bool = False  # of those; the first has told of the placement
+    suffices: bool = False  # the demand is surely met, in all scenarios
 
     def entries(self) -> dict[str, Any]:
-        return self.best.entries() | ({"without_repeaters": self.unaided.entries()} if self.unaided else {})
+        unaided = {"without_repeaters": self.unaided.entries()} if self.unaided else {}
+        return self.best.entries() | unaided | ({"worst_scenario": self.scenarios[0]} if self.scenarios else {})
 
 
 @dataclass(frozen=True)

@@ -16,9 +16,11 @@ from plcdsl.network.additions import relocated_source
 from plcdsl.network.calibrated import calibrated_source
 from plcdsl.network.records import Netlist, Step
 from plcdsl.results.records import Run, StepResult
+from plcdsl.results.studies import joined
 from plcdsl.runner.refusals import refuse_early
 from plcdsl.runner.reuse import Reuse
 from plcdsl.runner.seeds import generator
+from plcdsl.runner.studies import studied
 from plcdsl.runner.synthetic import draw_measurements
 from plcdsl.storage.shelf import Shelf
 
@@ -60,16 +62,30 @@ def execute(
     reuse, results = Reuse(shelf, seed, fresh) if shelf else None, {}
     for step in netlist.steps:
         _tell(progress, step, "starting", 0.0)
-        run = partial(_run, step, seed, progress)
+        run = partial(studied, step, run=partial(_run, seed, progress))
         result, state = reuse.outcome(step, state, run) if reuse else run(state)
-        results[step.name] = replace(result, texts={**result.texts, **_netlists(result, state)}, space=state.space)
+        result = joined(result)
+        texts, notes = {**result.texts, **_netlists(result, state)}, (*result.notes, *_on_the_rest(step))
+        results[step.name] = replace(result, texts=texts, notes=notes, space=state.space)
     return Run(state.netlist, seed, results, synthetic, tuple(reuse.reused) if reuse else ())
 
 
-def _run(step: Step, seed: int, progress: Progress, state: State) -> tuple[StepResult, State]:
+def _run(seed: int, progress: Progress, step: Step, state: State, start: float, end: float) -> tuple[StepResult, State]:
+    def tell(activity: str, fraction: float) -> None:
+        _tell(progress, step, activity, start + fraction * (end - start))
+
     function: StepFunction = resolve_name(STEPS[step.kind])
     with threadpool_limits(1):  # BLAS rounds differently with each number of threads
-        return function(step, state, generator(seed, step.name), partial(_tell, progress, step))
+        return function(step, state, generator(seed, step.name), tell)
+
+
+def _on_the_rest(step: Step) -> tuple[str, ...]:
+    if not step.unwritten or step.kind == "search":
+        return ()
+    others = f"{step.unwritten:,} other{'s' * (step.unwritten > 1)}"
+    return (
+        f"Only measured channels are written. For the {others}, add a `predict` step, or name some with `channel`.",
+    )
 
 
 def _netlists(result: StepResult, state: State) -> dict[str, str]:

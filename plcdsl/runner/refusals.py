@@ -23,7 +23,7 @@ def refuse_early(state: State) -> None:
             paired(step, state.netlist)
             if not fitted and not state.space.is_network_known:
                 raise refuse("`compare` builds on a fit, and none comes before it", step.span, "put `calibrate` first")
-        if step.kind == "suggest":
-            possible_sweeps(step, state.netlist.networks[step.scenario])
+        for part in step.parts or (step,) if step.kind == "suggest" else ():
+            possible_sweeps(part, state.netlist.networks[part.scenario], state.space.nominal)
         fitted |= isinstance(step.options, FitOptions)
         searched |= step.kind == "search"

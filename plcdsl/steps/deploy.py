@@ -1,41 +1,70 @@
-"""`deploy`: the routes of some modems to a gateway, the airtime that their demand takes, and places for repeaters."""
+"""`deploy`: modems' routes to gateways, the airtime of their demand, and the repeaters and filters that it needs."""
 
 from functools import partial
 
 import numpy as np
 
 from plcdsl.analysis.channels.bands import notes_on
-from plcdsl.analysis.channels.budget import Budget
-from plcdsl.analysis.channels.mesh import Mesh, best_repeaters, middle
+from plcdsl.analysis.channels.mesh import Mesh
 from plcdsl.analysis.channels.rates import Rates
+from plcdsl.analysis.design.placing import Search, airtime_of
+from plcdsl.analysis.design.shifts import Placement, Shift
 from plcdsl.analysis.state import State
+from plcdsl.core.spelling import listed
 from plcdsl.inference.belief import Progress
 from plcdsl.library.methods.links import Demand
-from plcdsl.network.elements.modems import with_modems
+from plcdsl.network.names.scopes import DECLARED
 from plcdsl.network.records import Step
-from plcdsl.results.records import StepResult
+from plcdsl.results.coverage import SURE
+from plcdsl.results.records import StepResult, Table
 from plcdsl.results.summary import Airtime, Deployment, Summary
 
 
 def deploy(step: Step, state: State, rng: np.random.Generator, progress: Progress) -> tuple[StepResult, State]:
-    network, budget, options = state.netlist.networks[step.scenario], Budget.of(step, state), step.options
+    options, shifts = step.options, [Shift.of(part, state) for part in step.parts or (step,)]
     assert isinstance(options, Demand)
-    senders, gateway = [sender for sender, _ in step.pairs], step.pairs[0][1]
-    repeaters = best_repeaters(budget, network, senders, gateway, options.repeaters, partial(progress, "repeaters"))
+    search = Search(shifts, options.repeaters, options.filters, partial(progress, "placing"))
+    placement = search.run()
     progress("routes", 0.0)
-    mesh = Mesh.of(budget, with_modems(network, repeaters), senders, gateway)
-    unaided = _airtime(Mesh.of(budget, network, senders, gateway), options.demand) if repeaters else None
+    meshes = search.meshes(placement)
+    aided, unaided = (
+        [airtime_of(mesh, shift.demand) for shift, mesh in zip(shifts, search.meshes(each), strict=True)]
+        for each in (placement, Placement())
+    )
+    worst, names = aided.index(max(aided, key=_badness)), [shift.step.scenario or DECLARED for shift in shifts]
+    scenarios = (names.pop(worst), *names) if step.parts else ()
+    suffices = aided[worst].probability >= SURE
+
+    def summary(index: int, without: Airtime) -> Summary:
+        found = Deployment(aided[index], without if placement.size else None, scenarios, index > 0, suffices)
+        return Summary(len(meshes[index].broken), posterior=state.fit_name, deployment=found)
+
+    parts = []
+    for index, (shift, mesh) in enumerate(zip(shifts, meshes, strict=True)):
+        notes = notes_on(mesh.broken) + shift.budget.notes + (() if index else _on_places(options, shifts))
+        tables = _tables(shift, mesh, placement, options)
+        parts.append(StepResult(shift.step, tables, summary(index, unaided[index]), notes=notes))
+    whole = StepResult(step, summary=summary(worst, max(unaided, key=_badness)), parts=tuple(parts))
+    return whole if step.parts else parts[0], state
+
+
+def _badness(found: Airtime) -> tuple[float, float]:
+    """Among the scenarios in which the demand is surely met, the airtime alone counts."""
+    return -min(found.probability, SURE), found.airtime
+
+
+def _tables(shift: Shift, mesh: Mesh, placement: Placement, options: Demand) -> dict[str, Table]:
     figures = Rates(1 / mesh.totals, np.isfinite(mesh.totals), {}).columns(np.zeros(len(mesh.totals), bool))
     routes = np.array([" -> ".join(route) for route in mesh.routes], str)
-    tables = {
-        "routes": {"modem": np.array(senders, str), "route": routes, **figures},
-        "repeaters": {"node": np.array([repeater.path for repeater in repeaters], str)},
+    tables: dict[str, Table] = {
+        "routes": {"modem": np.array(shift.senders, str), "route": routes, **figures},
+        "repeaters": {"node": np.array(placement.repeaters, str)},
     }
-    found = Deployment(_airtime(mesh, options.demand), unaided)
-    summary = Summary(len(mesh.broken), posterior=state.fit_name, deployment=found)
-    return StepResult(step, tables, summary, notes=notes_on(mesh.broken) + budget.notes), state
+    return tables | ({"filters": {"before": np.array(placement.filters, str)}} if options.filters else {})
 
 
-def _airtime(mesh: Mesh, demand: float) -> Airtime:
-    airtimes = demand * mesh.totals.sum(axis=1)
-    return Airtime(float(middle(airtimes)), float(np.mean(airtimes < 1)))
+def _on_places(options: Demand, shifts: list[Shift]) -> tuple[str, ...]:
+    if options.repeaters and not any(shift.repeaters for shift in shifts):
+        places = f"at {listed(options.at)}" if options.at else "anywhere, since there is no outlet"
+        return (f"No repeater could be tried {places}: it needs free conductors there. List other nodes with `at`.",)
+    return ()

@@ -2,13 +2,33 @@
 
 import numpy as np
 
-from plcdsl.analysis.channels.transfer import channel_results
+from plcdsl.analysis.channels.bands import notes_on
+from plcdsl.analysis.channels.transfer import channel_results, places, query_of
 from plcdsl.analysis.draws import Draws
 from plcdsl.analysis.state import State
+from plcdsl.core.decibels import decibels
 from plcdsl.inference.belief import Progress
-from plcdsl.network.records import Step
+from plcdsl.network.records import Step, Swept
+from plcdsl.plan.compiler import compile_plan
 from plcdsl.results.records import StepResult
+from plcdsl.results.studies import stacked
+from plcdsl.solver.solver import Solver
 
 
 def simulate(step: Step, state: State, rng: np.random.Generator, progress: Progress) -> tuple[StepResult, State]:
+    if step.swept:
+        return _batch(step, step.swept, state), state
     return channel_results(step, state, Draws.at(state.space.nominal, state.types), state.truth), state
+
+
+def _batch(step: Step, swept: Swept, state: State) -> StepResult:
+    """All values go through one plan, as the last column of a batch of points."""
+    network, count = state.netlist.networks[step.scenario], len(swept.values)
+    assert state.netlist.sweep is not None
+    query = query_of(network, step.pairs, state.netlist.sweep)
+    x = np.column_stack([np.tile(state.space.nominal, (count, 1)), swept.values])
+    h = Solver(compile_plan(network, query)).transfer(x, np.tile(state.types, (count, 1)))
+    rows = places(query, step.pairs, len(network.times))
+    tables = [rows | {"magnitude_db": decibels(own), "phase_deg": np.angle(own, deg=True)} for own in h]
+    notes = notes_on(~np.isfinite(h).all(keepdims=True).ravel())
+    return StepResult(step, {"transfer": stacked(swept.name, swept.values, tables)}, notes=notes)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from plcdsl.analysis.design.candidates import possible_sweeps
+from plcdsl.analysis.design.candidates import out_of_bounds, possible_sweeps
 from plcdsl.analysis.design.choosing import Design
 from plcdsl.analysis.design.foreseeing import Foresight
 from plcdsl.analysis.state import State
@@ -33,10 +33,12 @@ def suggest(step: Step, state: State, rng: np.random.Generator, progress: Progre
     channels, variances = foresight.channels(wanted)
     progress("weighing each sweep", 0.2)
     components = max(1, min(MOST_COMPONENTS, len(draws.x) // (2 * step.options.count)))
-    candidates = possible_sweeps(step, network)
-    if len(candidates) > MOST_CANDIDATES:
+    candidates = possible_sweeps(step, network, state.space.nominal)
+    limits = list(out_of_bounds(step, network, candidates))
+    if (count := len(candidates)) > MOST_CANDIDATES:
         vaguest = [wanted[index] for index in np.argsort(-variances, kind="stable")]
         candidates = _short_list(candidates, vaguest, foresight, channels, components)
+        limits.append(f"It weighed the {len(candidates)} most promising of {count:,} possible sweeps.")
     chosen = Design(channels, foresight.sweeps(candidates, components)).best(step.options.count)
     pairs, doubts = [candidates[index] for index, _ in chosen], np.sqrt([variance for _, variance in chosen])
     table = {
@@ -46,7 +48,7 @@ def suggest(step: Step, state: State, rng: np.random.Generator, progress: Progre
         "doubt_db": doubts,
     }
     notes = _sentences(pairs, math.sqrt(variances.mean()), doubts[-1])
-    return StepResult(step, {"suggestions": table}, notes=tuple(notes)), state
+    return StepResult(step, {"suggestions": table}, notes=(*notes, *limits)), state
 
 
 def _noise(state: State) -> tuple[float, float]:
@@ -61,17 +63,19 @@ def _short_list(
     candidates: list[Pair], vaguest: list[Pair], foresight: Foresight, channels: Floats, components: int
 ) -> list[Pair]:
     """The vaguest channels themselves, and the pairs among the ports that tell most in a sweep of their own."""
-    own = {port: pair for pair in reversed(candidates) for port in pair}  # each from the first port that it can reach
+    # Each port's sweep is that from the first port that it can reach, or else its reflection.
+    own = {port: pair for pair in reversed(candidates) for port in pair if port}
     doubts = Design(channels, foresight.sweeps(list(own.values()), components)).doubts([])
     leading = set(np.array(list(own))[np.argsort(doubts, kind="stable")[:LEADING_PORTS]])
     by_ends = {frozenset(pair): pair for pair in candidates}
-    among = [pair for pair in candidates if leading.issuperset(pair)]
+    among = [pair for pair in candidates if leading.issuperset(filter(None, pair))]
     direct = [by_ends[ends] for ends in map(frozenset, vaguest) if ends in by_ends]
     return list(dict.fromkeys([*among, *direct, *own.values()]))[:MOST_CANDIDATES]
 
 
 def _sentences(pairs: list[Pair], now: float, then: float) -> Iterator[str]:
-    sweeps = either([f"`{transmitter} -> {receiver}`" for transmitter, receiver in pairs], "and")
+    words = [f"`{source} -> {sink}`" if sink else f"the reflection at `{source}`" for source, sink in pairs]
+    sweeps = either(words, "and")
     if then < NARROWER * now:
         yield f"Sweep {sweeps} next."
         yield f"That should narrow the doubt about the channels from {now:.2g} to {then:.2g} dB rms, or further."

@@ -65,6 +65,8 @@ def foreseen_files(netlist: Netlist) -> list[str]:
     names = [REPORT]
     for step in netlist.steps:
         files = ["summary.json", *_SURE_FILES.get(step.kind, ())]
+        if step.swept and step.kind == "link":
+            files.remove("carriers.csv")
         if step.kind in ("simulate", "calibrate", "discover", "predict") and step.pairs and netlist.sweep is not None:
             files.append("transfer.csv")
         if step.kind in ("calibrate", "discover", "predict") and step.measurements:

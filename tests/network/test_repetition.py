@@ -100,7 +100,7 @@ def test_a_scenario_has_the_changes_and_the_unknowns_of_the_one_that_it_builds_o
     assert list(unknowns(netlist)) == ["a.z", "late.a.z", "late.b.z"]
     assert [impedances(netlist, name, "night")["L N"] for name in "abc"] == pytest.approx([20, 2, 25])
     assert paths(netlist, "dawn") == ["a", "c"]
-    assert "late.b.z" in plcdsl.load(written(tmp_path, text), scenario="night").names
+    assert "late.b.z" in plcdsl.load(written(tmp_path, text)).during("night").parameters
 
 
 def test_set_takes_a_pattern():

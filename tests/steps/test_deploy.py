@@ -1,6 +1,6 @@
 import json
 import math
-from itertools import combinations, pairwise, permutations
+from itertools import combinations, islice, pairwise, permutations
 
 import numpy as np
 import pytest
@@ -57,13 +57,14 @@ def exhaustive(run, site, repeaters):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_the_repeaters_match_an_exhaustive_search(run, seed):
+    """The demand is out of reach, so the airtime is made least."""
     site = random_site(seed)
-    result = run(site + "deploy it of s1, s2 -> hub : " + PLAN.format(", demand = 1 Mbit/s, repeaters = 2")).steps["it"]
+    result = run(site + "deploy it of s1, s2 -> hub : " + PLAN.format(", demand = 1 Gbit/s, repeaters = 2")).steps["it"]
     places = [f"n{k}" for k in range(1, 6)]
     airtime, best = min((exhaustive(run, site, own), own) for count in range(3) for own in combinations(places, count))
     assert best
     assert tuple(column(result, "repeaters", "node")) == best
-    assert result.summary.entries()["airtime"] == pytest.approx(airtime)
+    assert result.summary.entries()["airtime"] == pytest.approx(1000 * airtime)
     assert sum(1e6 / rate for rate in column(result, "routes", "rate_bps")) == pytest.approx(airtime)
 
 
@@ -72,7 +73,8 @@ def test_the_search_finds_a_chain_of_which_no_part_helps_alone():
     times = np.full((70, 70), np.inf)
     for start, end in pairwise([1, 40, 30, 20, 10, 0]):
         times[start, end] = 1e-6
-    assert promising(times, [1], placed=2, most=5, count=1) == [(10, 20, 30, 40)]
+    *_, of_four = islice(promising(times[None], np.arange(70)[None] == 1, placed=2, count=1), 4)
+    assert of_four == [(10, 20, 30, 40)]
 
 
 def test_a_modem_out_of_reach_has_no_route_and_no_airtime(run):
@@ -101,9 +103,9 @@ def test_the_probability_is_that_of_an_airtime_under_one(run):
 
 
 def test_no_repeater_is_placed_where_none_helps(run):
-    finished = run(chain(3, 0.1) + "deploy it of far -> hub : " + PLAN.format(", demand = 5 kbit/s, repeaters = 2"))
+    finished = run(chain(3, 0.1) + "deploy it of far -> hub : " + PLAN.format(", demand = 5 Gbit/s, repeaters = 2"))
     assert column(finished.steps["it"], "routes", "route") == ["far -> hub"]
-    assert "  No repeater would lower the airtime." in closing_lines(finished)
+    assert "  No repeater would help." in closing_lines(finished)
 
 
 def test_a_repeater_takes_the_phase_of_its_outlet(run):
@@ -114,13 +116,76 @@ def test_a_repeater_takes_the_phase_of_its_outlet(run):
     )
     text += "cable service from b to box on L2, N : thin_wire(length = 1 m, radius = 1 mm)\n"
     text += "modem hub at a on L1, N : resistor(R = 50 ohm)\nmodem far at c on L2, N : resistor(R = 50 ohm)\n"
-    result = run(text + "deploy it of far -> hub : " + PLAN.format(", demand = 5 kbit/s, repeaters = 1")).steps["it"]
+    result = run(text + "deploy it of far -> hub : " + PLAN.format(", demand = 5 Gbit/s, repeaters = 1")).steps["it"]
     assert column(result, "routes", "route") == ["far -> box -> hub"]
+
+
+@pytest.mark.parametrize("count", range(3))
+def test_only_the_repeaters_that_the_demand_needs_are_placed(run, count):
+    site = chain(7, 3.5).replace("far at n7", "s1 at n7") + MODEM.format("s2", "n6")
+    places = [f"n{k}" for k in range(1, 6)]
+    least = [min(exhaustive(run, site, own) for own in combinations(places, size)) for size in range(count + 1)]
+    demand = 1 / least[count] * 0.99
+    step = "deploy it of s1, s2 -> hub : " + PLAN.format(f", demand = {demand} Mbit/s, repeaters = 3")
+    result = run(site + step).steps["it"]
+    assert all(demand * airtime > 1 for airtime in least[:count])
+    assert len(column(result, "repeaters", "node")) == count
+    assert result.summary.entries()["airtime"] == pytest.approx(0.99)
+
+
+def test_a_modem_that_cannot_hear_the_gateway_is_not_reached(run):
+    text = chain(2, 6) + "noise drive at n2 : level(-50 dBm/Hz)\nlink both : " + PLAN.replace("-85", "-120").format("")
+    steps = run(text + "deploy it of far -> hub : " + PLAN.replace("-85", "-120").format(", demand = 1 kbit/s")).steps
+    assert dict(zip(steps["both"].step.pairs, column(steps["both"], "link", "reached"), strict=True)) == {
+        ("hub", "far"): 0,
+        ("far", "hub"): 1,
+    }
+    assert steps["it"].summary.entries()["probability"] == 0
+
+
+def test_each_modem_goes_to_the_gateway_that_it_reaches_best(run):
+    text = chain(5, 4) + MODEM.format("a", "n1") + MODEM.format("b", "n4")
+    result = run(text + "deploy it of a, b -> hub, far : " + PLAN.format(", demand = 1 Mbit/s")).steps["it"]
+    assert column(result, "routes", "route") == ["a -> hub", "b -> far"]
+    assert np.ptp(column(result, "routes", "rate_bps")) < 1
+
+
+def test_one_placement_serves_all_scenarios_at_the_allowed_places(run):
+    """Alone, each scenario would move the repeater towards the modem that it makes deaf."""
+    text = chain(6, 2).replace("outlet", "junction") + "noise a at n0 : level(-80 dBm/Hz)\n"
+    text += "scenario quiet { remove a }\nscenario loud { set a.psd = -70 dBm/Hz }\n"
+
+    def deployed(scenarios, places):
+        options = f", demand = 1 Gbit/s, repeaters = 1, at = [{places}]"
+        return run(text + f"deploy it of far -> hub during {scenarios} : " + PLAN.format(options)).steps["it"]
+
+    result = deployed("quiet, declared, loud", "n1, n3, n4, n5")
+    worst = {
+        node: max(deployed(name, node).summary.entries()["airtime"] for name in ("quiet", "loud"))
+        for node in ("n1", "n3", "n4")
+    }
+    assert column(result, "repeaters", "node") == [min(worst, key=worst.get)]
+    assert column(result, "routes", "scenario") == ["quiet", "declared", "loud"]
+    assert result.summary.entries()["airtime"] == pytest.approx(min(worst.values()))
+    assert result.summary.entries()["worst_scenario"] == "loud"
+
+
+def test_a_filter_goes_before_the_load_that_does_the_harm_and_acts_as_one_that_is_inserted(run):
+    text = chain(2, 1) + "".join(f"load idle{k} at n1 : impedance(z = 5 kohm)\n" for k in range(6))
+    text += "load drive at n1 : impedance(z = 30 ohm)\nnoise whine at drive : level(-45 dBm/Hz)\n"
+    text += "scenario mended { insert coil before drive : choke(L = 47 uH) }\n"
+    options = ", demand = 50 Mbit/s, repeaters = 1, filters = 2, filter = choke(L = 47 uH)"
+    text += "deploy it of far -> hub : " + PLAN.format(options)
+    finished = run(text + "deploy written of far -> hub during mended : " + PLAN.format(", demand = 50 Mbit/s"))
+    placed, written = finished.steps.values()
+    assert (column(placed, "filters", "before"), column(placed, "repeaters", "node")) == (["drive"], [])
+    assert placed.summary.entries()["airtime"] == pytest.approx(written.summary.entries()["airtime"])
+    assert "is met with a filter before `drive`" in next(closing_lines(finished))
 
 
 def test_python_reads_the_tables(tmp_path):
     text = chain(2, 25) + "noise buzz at n2 : level(-90 dBm/Hz)\nlink all : " + PLAN.format("")
-    text += "deploy it of far -> hub : " + PLAN.format(", demand = 1 kbit/s, repeaters = 1")
+    text += "deploy it of far -> hub : " + PLAN.format(", demand = 1 Gbit/s, repeaters = 1")
     results = plcdsl.run(written(tmp_path, text))
     assert results["it"].routes.route.sel(modem="far") == "far -> n1 -> hub"
     assert results["it"].repeaters.node.values.tolist() == ["n1"]
@@ -136,8 +201,12 @@ def test_a_circuit_stands_for_its_modems():
 @pytest.mark.parametrize(
     ("ports", "options", "message"),
     [
-        ("", ", demand = 1 Mbit/s", "needs some modems and one gateway"),
-        ("of far -> hub, ear", ", demand = 1 Mbit/s", "needs some modems and one gateway"),
+        ("", ", demand = 1 Mbit/s", "needs some modems and a gateway"),
+        ("of far, hub -> hub, far", ", demand = 1 Mbit/s", "needs some modems and a gateway"),
+        ("of far -> hub", ", demand = 1 Mbit/s, at = [n1]", "of no use without `repeaters`"),
+        ("of far -> hub", ", demand = 1 Mbit/s, repeaters = 1, at = [n1, w1]", "a cable, not a node"),
+        ("of far -> hub", ", demand = 1 Mbit/s, filters = 1, filter = 3 uH", "the model of a series element"),
+        ("of far -> hub", ", demand = 1 Mbit/s, filters = 1, filter = coil", "no model `coil`"),
         ("of far -> ear", ", demand = 1 Mbit/s, repeaters = 1", "the gateway, which cannot send"),
         ("of far -> hub", ", demand = 1 MHz", "a data rate"),
         ("of far -> hub", ", demand = 5", "needs a unit"),

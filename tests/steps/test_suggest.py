@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from support.netlists import check, messages
 
+from plcdsl.analysis.design.candidates import possible_sweeps
 from plcdsl.analysis.design.choosing import Design
 from plcdsl.core.errors import PlcError
 from plcdsl.runner.executor import execute
@@ -59,7 +60,7 @@ def test_doubt_about_the_wiring_sends_the_analyser_there_and_never_to_a_modem(mo
     monkeypatch.setattr(suggest, "MOST_CANDIDATES", most)
     monkeypatch.setattr(suggest, "LEADING_PORTS", 3)
     (pair,), (doubt,) = suggested(f"{SITE}{PORTS}{MODEMS}{TEE}suggest next of router -> camera : sweeps(count = 1)")
-    assert pair <= {"b1", "b2", "b3", "end"}
+    assert pair <= {"b1", "b2", "b3", "end", ""}
     assert doubt < 0.02
 
 
@@ -73,12 +74,29 @@ def test_each_further_sweep_is_another_and_leaves_no_more_doubt():
 
 @pytest.mark.parametrize(
     ("ports", "count", "message"),
-    [(MODEMS, 1, "no two ports between which an analyser"), (MODEMS + PORTS, 16, "make only 15 pairs")],
+    [(MODEMS, 1, "no port at which an analyser"), (MODEMS + PORTS, "8, reach = 0 m", "allow only 7")],
 )
 def test_sweeps_that_cannot_be_made_are_refused_before_any_fit(ports, count, message):
     steps = f"measurement m of router -> camera : synthetic()\ncalibrate fit\nsuggest next : sweeps(count = {count})"
     with pytest.raises(PlcError, match=message):
         execute(check(SITE + ports + TEE + steps), Path(), progress=lambda *_: pytest.fail("a step has started"))
+
+
+def test_a_sweep_keeps_within_reach_and_may_be_a_reflection_at_a_panel():
+    site = SITE.replace("outlet a1, a2, b1, b2, b3", "outlet a1, a2, b1, b2\npanel b3").replace("9 m", "9 m +- 2 m")
+    step = "suggest next of b1 -> b2 : sweeps(count = 1, reach = {})"
+    ports = "ports at b1, b2 : resistor(R = 50 ohm)\n"
+    near = execute(check(site + ports + step.format("5 m")), Path()).steps["next"]
+    assert near.tables["suggestions"]["receiver"].tolist() == [""]
+    assert "No other port lies within that reach of `b1` or `b2`." in near.notes
+    assert any("could not consider `b3`" in note for note in near.notes)
+    ports = "ports at b3 : resistor(R = 50 ohm)\n" + MODEMS
+    assert suggested(site + ports + "suggest next of router -> camera : sweeps(count = 1)")[0] == [{"b3", ""}]
+    network = check(site + PORTS + "ports at b3 : resistor(R = 50 ohm)\n" + step.format("9 m"))
+    sweeps = possible_sweeps(network.steps[0], network.networks[None], network.space.nominal)
+    assert {pair for pair in sweeps if pair[1]} == {
+        *(("a1", "a2"), ("a1", "b1"), ("a2", "b1"), ("a2", "b2"), ("b1", "b2"), ("b2", "b3")),
+    }
 
 
 def test_a_network_without_doubt_needs_no_sweep():

@@ -1,34 +1,80 @@
-"""The pairs of ports between which an analyser could sweep."""
+"""The sweeps that an analyser could make: between two ports, or of the reflection at one."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from functools import cache
 
+import networkx as nx
+
+from plcdsl.core.arrays import Floats
 from plcdsl.core.errors import refuse
+from plcdsl.core.expressions import evaluate
+from plcdsl.core.spelling import listed
 from plcdsl.library.methods.suggestions import Sweeps
 from plcdsl.network.records import Element, Network, Pair, Step
 
+_ROUNDING = 1e-9  # relative: so that a `reach` of just the wiring's length is enough
 
-def possible_sweeps(step: Step, network: Network) -> list[Pair]:
-    """A two-port is the same both ways, so each counts once. Refuses a step that asks for more than there are."""
+
+def possible_sweeps(step: Step, network: Network, nominal: Floats) -> list[Pair]:
+    """The two-ports, each once since it is the same both ways, and then the reflections, whose receiver is empty.
+
+    Refuses a step that asks for more than there are.
+    """
     assert isinstance(step.options, Sweeps)
     senders, readers = _analysers(network.transmitters), _analysers(network.receivers)
+    reach, graph = step.options.reach, _wiring(network, nominal)
+
+    @cache
+    def within_reach(node: str) -> set[str]:
+        return set(
+            nx.single_source_dijkstra_path_length(graph, node, None if reach is None else reach * (1 + _ROUNDING))
+        )
+
     sweeps: dict[frozenset[object], Pair] = {}
     for sender, source in senders.items():
         for reader, sink in readers.items():
-            if source.cases != sink.cases and _islands(network, source) & _islands(network, sink):
+            is_near = any(far[0] in within_reach(near[0]) for near in source.places for far in sink.places)
+            if source.cases != sink.cases and is_near:
                 sweeps.setdefault(frozenset([source.cases, sink.cases]), (sender, reader))
+    for sender, source in senders.items():
+        sweeps.setdefault(frozenset([source.cases]), (sender, ""))
     if not sweeps:
         hint = "declare `ports : resistor(R = 50 ohm)`; a modem is no analyser"
-        raise refuse("there are no two ports between which an analyser could sweep", step.span, hint)
+        raise refuse("there is no port at which an analyser could sweep", step.span, hint)
     if step.options.count > len(sweeps):
-        pairs = "one pair" if len(sweeps) == 1 else f"{len(sweeps)} pairs"
-        message = f"this asks for {step.options.count} sweeps, but the analyser's ports make only {pairs}"
+        message = f"this asks for {step.options.count} sweeps, but the analyser's ports allow only {len(sweeps)}"
         raise refuse(message, step.span, f"write `: sweeps(count = {len(sweeps)})`, or declare more ports")
     return list(sweeps.values())
+
+
+def out_of_bounds(step: Step, network: Network, sweeps: list[Pair]) -> Iterator[str]:
+    """Sentences on what the advice could not consider."""
+    assert isinstance(step.options, Sweeps)
+    ports = _analysers(network.transmitters) | _analysers(network.receivers)
+    if (reach := step.options.reach) is None:
+        yield "It takes the leads to reach between any two ports; `reach` limits that."
+    else:
+        paired = {port for pair in sweeps if pair[1] for port in pair}
+        alone = [name for name in ports if name not in paired]
+        yield f"It considered no two ports with more than {reach:g} m of wiring between them."
+        if alone:
+            yield f"No other port lies within that reach of {listed(alone)}."
+    served = {nodes[0] for port in ports.values() for nodes in port.places}
+    for kind, remedy in (("panel", "ports at"), ("outlet", "ports")):
+        if bare := [node for node, own in network.nodes.items() if own == kind and node not in served]:
+            yield f"It could not consider {listed(bare)}, where no analyser has a port; `{remedy}` adds one."
 
 
 def _analysers(ports: Mapping[str, Element]) -> dict[str, Element]:
     return {name: port for name, port in ports.items() if port.models[0].resistance is not None and not port.unplugged}
 
 
-def _islands(network: Network, port: Element) -> set[int]:
-    return {network.islands[nodes[0]] for nodes in port.places}
+def _wiring(network: Network, nominal: Floats) -> "nx.MultiGraph[str]":
+    """The lines at all their possible places, each weighted with its nominal length."""
+    graph: nx.MultiGraph[str] = nx.MultiGraph()
+    graph.add_nodes_from(network.nodes)
+    for line in (element for element in network.elements if element.kind != "load"):
+        length = next((model.length for model in line.models if model.length), None)
+        metres = evaluate(length, nominal).real if length else 0.0
+        graph.add_edges_from(((ends[0], ends[-1]) for ends in line.places), weight=metres)
+    return graph

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from zlib import crc32
 
 import numpy as np
@@ -37,21 +38,30 @@ class Foresight:
         return _principal(joined, len(joined)), np.array([np.sum(own**2) / own.shape[1] for own in gains])
 
     def sweeps(self, pairs: Sequence[Pair], components: int) -> Floats:
-        """(pairs, draws, components), in units of the noise. A gain counts in dB too, as the channels do."""
+        """(pairs, draws, components), in units of the noise. A pair without a receiver is a reflection alone."""
+        two_ports, reflections = ([pair for pair in pairs if bool(pair[1]) is both] for both in (True, False))
+        readings = chain(self._responses(two_ports, ("S21", "S11", "S22")), self._responses(reflections, ("S11",)))
+        found = dict(zip([*two_ports, *reflections], self._whitened(readings, components), strict=True))
+        return np.array([np.pad(found[pair], ((0, 0), (0, components - found[pair].shape[1]))) for pair in pairs])
+
+    def _whitened(self, sweeps: Iterator[Complexes], components: int) -> list[Floats]:
+        """The first response counts in dB too, as the channels do."""
         floor, found = 10 ** (self.floor_db / 10), []
-        for two_port in self._responses(pairs, ("S21", "S11", "S22")):
+        for two_port in sweeps:
             power = np.nanmedian(abs(two_port) ** 2, axis=0)
             noise = np.sqrt(power * (self.noise_db / DB_PER_NEPER) ** 2 + floor)
             gain = np.log(abs(two_port[:, 0]) ** 2 + floor) / 2 * np.sqrt(power[0]) / noise[0]
             white = two_port / noise
             found.append(_principal(_deviations(np.hstack([gain[:, None], white.real, white.imag])), components))
-        return np.array(found)
+        return found
 
     def _responses(self, pairs: Sequence[Pair], quantities: tuple[Quantity, ...]) -> Iterator[Complexes]:
-        """Each pair's mean over slots, as (draws, responses, frequencies). The first quantity is a transmission."""
+        """Each pair's mean over slots, as (draws, responses, frequencies). Any transmission comes first."""
         draws, network = self.draws, self.draws.correctable(self.network)
         for some in (pairs[part] for part in chunks(len(pairs), PAIRS_AT_A_TIME)):
-            asked = tuple(channel(network, *pair, quantity) for pair in some for quantity in quantities)
+            asked = tuple(
+                channel(network, source, sink or None, quantity) for source, sink in some for quantity in quantities
+            )
             plan = compile_plan(network, Query(asked, self.frequencies))
             values = draws.solver(Solver(plan, planar=True)).transfer(draws.x, draws.types)
             values = values.reshape(len(values), plan.responses, len(plan.times), -1).mean(axis=2)
@@ -65,7 +75,7 @@ class Foresight:
     def _correction(self, pair: Pair) -> Complexes | float:
         """Channels that nobody measured share their draws of it. Each takes them in another order, so that a sweep of
         one tells nothing of another's."""
-        if (learnt := self.draws.correction) is None:
+        if (learnt := self.draws.correction) is None or not pair[1]:
             return 1.0
         name = learnt.channel(*pair)
         curves = learnt.on_channel(name, self.frequencies)

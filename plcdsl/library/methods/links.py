@@ -23,6 +23,10 @@ _MAX_BITS = count("max_bits", "the most on one carrier", high=2**53)
 DEMAND = (
     Option("demand", "number", "what each modem sends to the gateway", required=True, unit="bit/s", positive=True),
     count("repeaters", "the most new modems to place", 0, low=0, high=20),
+    Option("at", "names", "the nodes that may take a repeater, or else all outlets"),
+    count("filters", "the most filters to place", 0, low=0, high=20),
+    Option("filter", "model", "the series element that serves as a filter", "choke(L = 100 uH)"),
+    Option("before", "names", "the loads that may get a filter, or else all"),
 )
 
 
@@ -53,6 +57,10 @@ class Demand:
 
     demand: float
     repeaters: int
+    at: tuple[str, ...]
+    filters: int
+    filter: str  # as it is written
+    before: tuple[str, ...]
 
 
 @dataclass(frozen=True)

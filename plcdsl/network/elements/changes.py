@@ -1,6 +1,6 @@
 """A scenario's `remove`, `replace`, `insert` and `set`, which act in the order of the text."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from plcdsl.core.errors import PlcError, refuse
 from plcdsl.core.spelling import did_you_mean, listed
@@ -26,7 +26,6 @@ class Changes:
     declared: Values  # what the right side of a `param`'s `set` sees
     values: Values
     sets_names: bool = False
-    assigned: dict[Symbol, Quantity] = field(default_factory=dict)  # by `set`, here and in the scenarios built on
     voltage: Quantity | None = None  # from `set mains.voltage`
 
     def apply(self, statement: tree.Statement) -> None:
@@ -152,7 +151,7 @@ class Changes:
             check_free(symbol, path)
             slot = Slot(symbol.name.text, self.declared.named(symbol).unit)
             quantity = self.declared.state(given, replace(symbol.label, scenario=scenario), slot)
-            self.values.known[symbol] = self.assigned[symbol] = quantity
+            self.values.known[symbol] = self.values.assigned[symbol] = quantity
             self.sets_names = True
 
 

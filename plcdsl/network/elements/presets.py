@@ -163,12 +163,12 @@ class Recipes:
 
 def _calls(symbol: Symbol) -> tuple[tree.Call, ...]:
     if isinstance(symbol.node, tree.Choice):
-        return tuple(map(_as_call, symbol.node.options))
+        return tuple(map(as_call, symbol.node.options))
     assert isinstance(symbol.node, tree.Element | tree.Insert | tree.Preset)
     return symbol.node.models
 
 
-def _as_call(option: tree.Path | tree.Call) -> tree.Call:
+def as_call(option: tree.Path | tree.Call) -> tree.Call:
     if isinstance(option, tree.Call):
         return option
     return tree.Call(option.source, option.start, option.end, option.parts[-1], ())

@@ -1,7 +1,7 @@
 """Makes the network as it is declared, and as each scenario changes it."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from plcdsl.core import limits
 from plcdsl.core.expressions import Expr
@@ -12,7 +12,7 @@ from plcdsl.network.elements.flattening import Flattener, key_of
 from plcdsl.network.elements.modems import with_modems
 from plcdsl.network.elements.wiring import Wiring
 from plcdsl.network.names.error_report import repeated
-from plcdsl.network.names.scopes import ELEMENTS, Scope, Symbol
+from plcdsl.network.names.scopes import ELEMENTS, Scope
 from plcdsl.network.records import Element, Network
 from plcdsl.network.values.evaluation import Values
 from plcdsl.network.values.options import Options
@@ -35,7 +35,7 @@ class Variant:
 
 
 @dataclass(frozen=True)
-class _Stage:
+class Stage:
     """What a scenario starts from: the declared network, or the scenario that it builds on."""
 
     variant: Variant
@@ -43,8 +43,7 @@ class _Stage:
     wiring: Wiring
     built: dict[Declaration, Built]
     idle_ports: dict[Key, Declaration]  # of the outlets that no cable reaches yet
-    assigned: dict[Symbol, Quantity] = field(default_factory=dict)
-    voltage: Quantity | None = None
+    voltage: Quantity | None = None  # from `set mains.voltage`
 
 
 class Networks:
@@ -52,7 +51,7 @@ class Networks:
         self, root: Scope, layout: Layout, settings: Settings, flattener: Flattener, elements: Elements
     ) -> None:
         """`layout` is the network as it is declared. The scenarios are those of `root`."""
-        self._root, self._report = root, root.report
+        self._root, self._report, self._layout = root, root.report, layout
         self._flattener, self._elements = flattener, elements
         self._mains = "mains" in settings.stated
         wiring = Wiring(root.report, settings.conductors, flattener.choices)
@@ -63,10 +62,23 @@ class Networks:
             self._report.lack("the conductors are not declared", first.origin, "add `conductors L, N`")
         built = {declared: self._build(elements, declared) for declared in placed.elements.values()}
         variant = _variant(layout.nodes, built.values(), elements.values, settings, wiring)
-        self._stages = {root: _Stage(variant, placed, wiring, built, idle_ports)}
+        self._stages = {root: Stage(variant, placed, wiring, built, idle_ports)}
+
+    def stage(self, scenario: str | None) -> Stage:
+        return self._stage((self._root.symbols[scenario].inner if scenario else None) or self._root)
 
     def variant(self, scenario: str | None) -> Variant:
-        return self._stage((self._root.symbols[scenario].inner if scenario else None) or self._root).variant
+        return self.stage(scenario).variant
+
+    def anew(self, values: Values) -> "Networks":
+        """The same networks, with other values in place of the declared ones."""
+        values.voltage, options = self._elements.values.voltage, Options(values, self._elements.files)
+        settings = settings_anew(self.variant(None).settings, self._root, values, options)
+        return Networks(self._root, self._layout, settings, self._flattener, replace(self._elements, values=values))
+
+    def built(self, scenario: str | None, declared: Declaration) -> Element:
+        """A further element for this scenario, which is no part of its network."""
+        return self._build(replace(self._elements, values=self.variant(scenario).values), declared)[0][0]
 
     @property
     def variants(self) -> dict[str | None, Variant]:
@@ -87,13 +99,13 @@ class Networks:
         elements.values.unknowns.use("network", elements.values.scenario, needs.arguments, needs.formulas)
         return pieces, needs
 
-    def _stage(self, scope: Scope) -> _Stage:
+    def _stage(self, scope: Scope) -> Stage:
         if scope not in self._stages:
             assert scope.parent is not None
             self._stages[scope] = self._scenario(scope, self._stage(scope.parent))
         return self._stages[scope]
 
-    def _scenario(self, scope: Scope, before: _Stage) -> _Stage:
+    def _scenario(self, scope: Scope, before: Stage) -> Stage:
         added, wiring = self._flattener.layout(scope), before.wiring
         layout = Layout(before.layout.nodes | added.nodes, dict(before.layout.elements))
         if added.elements:
@@ -103,9 +115,7 @@ class Networks:
 
         declared = self._elements.values
         values = before.variant.values.during(scope.label.scenario or "")
-        values.known |= before.assigned
-        changes = Changes(scope, layout, self._flattener, wiring, declared, values)
-        changes.assigned, changes.voltage = dict(before.assigned), before.voltage
+        changes = Changes(scope, layout, self._flattener, wiring, declared, values, voltage=before.voltage)
         for statement in scope.statements:
             with self._report:
                 changes.apply(statement)
@@ -120,7 +130,7 @@ class Networks:
             same = element in before.built and not (changes.sets_names and before.built[element][1].names)
             built[element] = before.built[element] if same else self._build(elements, element)
         variant = _variant(layout.nodes, built.values(), values, settings, wiring)
-        return _Stage(variant, layout, wiring, built, idle_ports, changes.assigned, changes.voltage)
+        return Stage(variant, layout, wiring, built, idle_ports, changes.voltage)
 
     def _check_names(self, scenario: Scope, after: Layout) -> None:
         """A scenario may use a name anew only for an element that it, or one that it builds on, removes."""

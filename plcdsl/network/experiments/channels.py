@@ -85,6 +85,11 @@ class Channels:
                 self._defaults[scenario] = tuple(p for p in self._stated if p[0] in transmitters and p[1] in receivers)
         return self._defaults[scenario]
 
+    def are_all_outlets(self, scenario: str | None) -> bool:
+        """Whether the default pairs are all those among the nodes with `ports`, which nobody has asked for."""
+        network = self.network(scenario)
+        return self._stated is None and any(path in network.nodes for path in network.transmitters)
+
     def _cut_off(self, pair: Pair, scenario: str | None) -> bool:
         """Whether a scenario leaves no path to an outlet, whose ports it has no way to remove."""
         if scenario is None or not (islands := self._islands_of(scenario)):

@@ -40,10 +40,10 @@ def learnt_noise(statement: tree.Step, chosen: Chosen, learnt: Iterable[Receiver
 
 def check_gateway(statement: tree.Step, chosen: Chosen, pairs: tuple[Pair, ...], network: Network) -> None:
     gateways = {gateway for _, gateway in pairs}
-    if not (statement.ports and statement.ports.receivers) or len(gateways) > 1:
+    if not (statement.ports and statement.ports.receivers) or not {sender for sender, _ in pairs} - gateways:
         where = statement.ports or statement.name
-        raise refuse("`deploy` needs some modems and one gateway", where.span, "write `of MODEM, MODEM -> GATEWAY`")
-    if chosen.options["repeaters"] and not gateways <= network.transmitters.keys():
+        raise refuse("`deploy` needs some modems and a gateway", where.span, "write `of MODEM, MODEM -> GATEWAY`")
+    if chosen.options["repeaters"] and pairs[0][1] not in network.transmitters:
         message = "repeaters are like the gateway, which cannot send"
         raise refuse(message, statement.ports.receivers[0].span, "declare it as a `modem`")
 
@@ -51,11 +51,11 @@ def check_gateway(statement: tree.Step, chosen: Chosen, pairs: tuple[Pair, ...],
 def check_size(statement: tree.Step, chosen: Chosen, pairs: tuple[Pair, ...], network: Network) -> None:
     """A link is solved once more for each source of noise, unless a modem sends it."""
     if statement.keyword == "deploy":
-        outlets = sum(kind == "outlet" for kind in network.nodes.values()) if chosen.options["repeaters"] else 0
-        stations = len({*network.modems, *(sender for sender, _ in pairs)}) + outlets
+        places = len(chosen.options["at"]) if chosen.options["repeaters"] else 0
+        stations = len({*network.modems, *(sender for sender, _ in pairs)}) + places
         if stations > limits.STATIONS:
             message = f"this has more than {limits.STATIONS:,} modems and outlets for repeaters"
-            raise refuse(message, statement.name.span, "make a `junction` of each outlet that is to take no repeater")
+            raise refuse(message, statement.name.span, "list fewer places for repeaters with `at = [...]`")
     heard = len({pair[1] if network.transmitters[pair[0]].unplugged else pair for pair in pairs})
     if heard * len(network.sources) > limits.CHANNELS:
         message = f"with its sources of noise, this makes more than {limits.CHANNELS:,} channels"

@@ -1,7 +1,8 @@
 """Checks each step: its name, its method, and that it has something to work on."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import Any, cast
 
 from plcdsl.core.errors import PlcError, refuse
@@ -11,17 +12,21 @@ from plcdsl.library.methods.table import DEFAULT_METHODS, METHODS
 from plcdsl.library.receiver_noise import ReceiverNoise
 from plcdsl.network.experiments import links
 from plcdsl.network.experiments.channels import Channels
+from plcdsl.network.experiments.studies import Studies
 from plcdsl.network.names.error_report import repeated
 from plcdsl.network.names.includes import Files
 from plcdsl.network.names.labels import Label
-from plcdsl.network.names.scopes import Scope
-from plcdsl.network.records import FITTING_STEPS, RATED_STEPS, Pair, Step
+from plcdsl.network.names.scopes import Scope, is_pattern
+from plcdsl.network.records import FITTING_STEPS, RATED_STEPS, Measurement, Pair, Step, Swept, Synthetic
+from plcdsl.network.values.evaluation import Values
 from plcdsl.network.values.options import Chosen, Options
 from plcdsl.network.values.settings import Settings
 from plcdsl.syntax import tree
 
 _RELATIONS = dict.fromkeys((*FITTING_STEPS, "sensitivity", "compare"), "using")
 _RELATIONS |= {"predict": "against"}
+_SWEEPING = "simulate", "predict", "link"
+_WITH_SCENARIOS = *_SWEEPING, "deploy", "suggest"
 _DEVICE = re.compile(r"con|prn|aux|nul|(com|lpt)\d")
 _LONGEST_NAME = 200  # bytes
 
@@ -32,6 +37,8 @@ class Steps:
     files: Files
     settings: Settings
     channels: Channels
+    studies: Studies
+    measured: Mapping[str, Measurement]  # those without errors
     learnt: tuple[ReceiverNoise, ...] = ()
 
     def read(self) -> tuple[Step, ...]:
@@ -44,11 +51,40 @@ class Steps:
         return tuple(filter(None, steps))
 
     def _step(self, statement: tree.Step) -> Step:
-        report, kind = self.root.report, statement.keyword
+        report = self.root.report
         _check_clauses(statement)
-        chosen = report.attempt(self._method, statement)
+        scenarios = report.attempt(self._scenarios, statement)
+        if scenarios is None:  # the rest of the statement is still checked
+            report.attempt(self._method, statement, self.channels.during(None).values)
+            self._measurements(statement)
+            raise PlcError()
+        swept = self.studies.sweep(statement.name.text, statement.swept, scenarios) if statement.swept else None
+        copies = len(scenarios) * (len(swept.values) if swept else 1)
+        first, *others = report.each(lambda scenario: self._part(statement, scenario, swept, copies), scenarios)
+        if not others:
+            return first
+        # A measurement has a scenario of its own, so one part scores it for all.
+        return replace(first, parts=(first, *(replace(part, measurements=()) for part in others)))
+
+    def _scenarios(self, statement: tree.Step) -> list[str | None]:
+        def named(word: tree.Word) -> list[str | None]:
+            if is_pattern((word,)):
+                return [symbol.path for symbol in self.root.find_all((word,), ("scenario",), "scenario")]
+            return [self.channels.scenario(word)]
+
+        found = list(
+            dict.fromkeys(name for names in self.root.report.each(named, statement.scenarios) for name in names)
+        )
+        if len(found) > 1 and statement.keyword not in _WITH_SCENARIOS:
+            hint = f"only {listed(_WITH_SCENARIOS, 'and')} take several"
+            raise refuse(f"`{statement.keyword}` takes one scenario", statement.scenarios[-1].span, hint)
+        return found or [None]
+
+    def _part(self, statement: tree.Step, scenario: str | None, swept: Swept | None, copies: int) -> Step:
+        """The step in one scenario. Its table is `copies` times as long in all."""
+        report, kind = self.root.report, statement.keyword
+        chosen = report.attempt(self._method, statement, self.studies.networks.variant(scenario).values)
         measurements = report.attempt(self._measurements, statement)
-        scenario = self.channels.scenario(next(iter(statement.scenarios), None))
         pairs = () if kind == "compare" else self.channels.pairs(statement.ports, scenario)
         if chosen is None or measurements is None:
             raise PlcError()
@@ -56,16 +92,39 @@ class Steps:
             raise report.missing("this step has no measurement to fit", statement.name, "declare a `measurement`")
         if kind in RATED_STEPS or (kind in ("simulate", "predict", "sensitivity", "suggest") and not measurements):
             self._require(statement, pairs)
+        if kind == "deploy":
+            chosen = self.studies.deployed(statement, chosen, scenario)
+        every = len(pairs)
+        if kind in FITTING_STEPS and not statement.ports and self.channels.are_all_outlets(scenario):
+            pairs = self._measured(measurements, pairs)
         learnt = self._check_rates(statement, chosen, pairs, scenario) if kind in RATED_STEPS else None
         band = self._band(statement, chosen)
         if band and pairs:
-            self.channels.check(pairs, scenario, band[2], statement.name)
+            self.channels.check(pairs, scenario, band[2] * (1 if kind == "deploy" else copies), statement.name)
             self.channels.check_band(scenario, band[0], band[1], noisy=kind in RATED_STEPS)
         name = statement.name
-        options = METHODS[kind, chosen.method].filled(chosen.options) if chosen.method else StepOptions()
+        if swept and statement.swept:
+            each = self.studies.at_each(statement.swept, swept, scenario)
+            swept = replace(swept, options=tuple(self._options_at(statement, values, chosen) for values in each))
         later = self._named(statement.later)
-        asked = chosen.method, options, pairs, scenario, measurements
-        return Step(cast(Any, kind), name.text, *asked, name.span, later, learnt)
+        asked = chosen.method, _filled(kind, chosen), pairs, scenario, measurements
+        return Step(cast(Any, kind), name.text, *asked, name.span, later, learnt, (), swept, every - len(pairs))
+
+    def _options_at(self, statement: tree.Step, values: Values, declared: Chosen) -> StepOptions:
+        """Those at one value of a swept `param`."""
+        chosen = self._method(statement, values)
+        for name in {"start", "stop", "spacing"} & chosen.options.keys():
+            if chosen.options[name] != declared.options[name]:
+                hint = "write a step for each band"
+                raise refuse("a swept `param` cannot move the carriers", chosen.places[name].span, hint)
+        return _filled(statement.keyword, chosen)
+
+    def _measured(self, measurements: tuple[str, ...], pairs: tuple[Pair, ...]) -> tuple[Pair, ...]:
+        """Those of the pairs that these measurements are of."""
+        seen: set[tuple[str, str | None]] = set()
+        for data in (self.measured[name].data for name in measurements if name in self.measured):
+            seen.update(data.pairs if isinstance(data, Synthetic) else ((r.transmitter, r.receiver) for r in data))
+        return tuple(pair for pair in pairs if pair in seen)
 
     def _check_rates(
         self, statement: tree.Step, chosen: Chosen, pairs: tuple[Pair, ...], scenario: str | None
@@ -85,10 +144,10 @@ class Steps:
             hint = f"it needs {' and '.join(absent)}{other_way}"
             raise self.root.report.missing("this step has nothing to evaluate", statement.name, hint)
 
-    def _method(self, statement: tree.Step) -> Chosen:
+    def _method(self, statement: tree.Step, values: Values) -> Chosen:
         kind, call = statement.keyword, statement.call
         methods = [name for keyword, name in METHODS if keyword == kind]
-        options = Options(self.channels.during(next(iter(statement.scenarios), None)).values, self.files)
+        options = Options(values, self.files)
         if call and methods:
             return options.call(kind, call, self.root, Label())
         if call:
@@ -119,6 +178,10 @@ class Steps:
         return None if grid is None or statement.keyword == "search" else (grid[0], grid[-1], len(grid))
 
 
+def _filled(kind: str, chosen: Chosen) -> StepOptions:
+    return METHODS[kind, chosen.method].filled(chosen.options) if chosen.method else StepOptions()
+
+
 def check_unknowns(root: Scope, steps: tuple[Step, ...], *, unknowns: bool, choices: bool) -> None:
     """For a netlist without other errors, which could have cost it unknowns."""
     for step in steps:
@@ -134,6 +197,11 @@ def check_unknowns(root: Scope, steps: tuple[Step, ...], *, unknowns: bool, choi
 
 
 def _check_clauses(statement: tree.Step) -> None:
+    if statement.swept and statement.keyword not in _SWEEPING:
+        hint = f"only {listed(_SWEEPING, 'and')} do; for another value in this step, use `--set`"
+        raise refuse(f"`{statement.keyword}` sweeps no `param`", statement.swept.span, hint)
+    if statement.swept and statement.relation:
+        raise refuse("a step that sweeps a `param` sees no measurements", statement.relation.span, "make two steps")
     if statement.keyword != "compare" and statement.later:
         raise refuse("only `compare` takes two lists of measurements", statement.later[0].span, "leave one out")
     if statement.keyword == "compare" and (not statement.later or statement.ports or statement.scenarios):

@@ -1,6 +1,7 @@
 """Gathers a netlist's errors, so that they come in one go, and what an editor wants to know about its names."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from types import TracebackType
 from typing import TypeVar
@@ -36,6 +37,7 @@ class Report:
         self.doubted: set[str] | None = set()  # the names that unread text may declare; None for all
         self.cut: set[tuple[str, int, int]] = set()  # the positions of the statements that close a cycle of templates
         self._sought: set[int] = set()
+        self._remark = ""
         self._diagnostics: dict[tuple[Span | None, str], Diagnostic] = {}
 
     def __enter__(self) -> None:
@@ -48,14 +50,24 @@ class Report:
 
     def add(self, *diagnostics: Diagnostic) -> None:
         for diagnostic in diagnostics:
-            span, message = diagnostic.span, diagnostic.message
+            span, message = diagnostic.span, diagnostic.message + self._remark
             if span and span.passes:  # only the first pass is reported, since the others mostly repeat it
                 in_a_loop = replace(diagnostic, message=f"{message}, in the pass with {span.passes}")
                 self._diagnostics.setdefault((span, ""), in_a_loop)
             else:
-                self._diagnostics.setdefault((span, message), diagnostic)
+                self._diagnostics.setdefault((span, message), replace(diagnostic, message=message))
         if len(self._diagnostics) >= limits.ERRORS:
             raise Stop
+
+    @contextmanager
+    def noting(self, circumstance: str) -> Iterator[None]:
+        """Adds this to the messages of the errors that are found meanwhile."""
+        self._remark = f", {circumstance}"
+        try:
+            with self:
+                yield
+        finally:
+            self._remark = ""
 
     def error(self, message: str, where: Node, hint: str) -> None:
         self.add(Diagnostic(message, where.span, hint))

@@ -1,9 +1,11 @@
 """Works out values: arguments, and the names that they use. Each scenario that sets a `param` has its own."""
 
+import copy
 import math
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from typing import Self
 
 from plcdsl.core.errors import PlcError, refuse
 from plcdsl.core.expressions import FREQUENCY, TIME, S, constant
@@ -39,6 +41,7 @@ class Values:
         self.report, self.unknowns = report, unknowns
         self.scenarios: tuple[str, ...] = ()  # its own comes last, after those that that builds on
         self.known: dict[Symbol, Quantity | None] = {}  # None after an error
+        self.assigned: dict[Symbol, Quantity] = {}  # those of them that a scenario or a step has set
         self.pairs: dict[Scope, int] = {}
         self.voltage = Quantity(TIME + 230, si("V"), RATED)  # no fixed value, unless `mains` gives one
         self.lookups = 0  # of names that a scenario can set
@@ -48,10 +51,11 @@ class Values:
     def scenario(self) -> str | None:
         return self.scenarios[-1] if self.scenarios else None
 
-    def during(self, scenario: str) -> "Values":
-        """Those of a scenario that starts from these. It works out all names anew."""
-        values = Values(self.report, self.unknowns)
-        values.scenarios, values.voltage = (*self.scenarios, scenario), self.voltage
+    def during(self, scenario: str) -> Self:
+        """Those of a scenario that starts from these. It works out anew all names that have not been set."""
+        values = copy.copy(self)
+        values.scenarios = (*self.scenarios, scenario)
+        values.known, values.assigned, values.pairs, values._slots = {**self.assigned}, {**self.assigned}, {}, {}
         return values
 
     def arithmetic(self, scope: Scope) -> Arithmetic:

@@ -69,6 +69,8 @@ class Options:
                 return self._values.default(option.default, label, si(option.unit)).expr
             return option.default
         given = given.unwrapped()
+        if option.form in ("names", "model"):  # only the network can tell what they mean
+            return given
         node = given.value.bare
         if isinstance(node, tree.Path | tree.String) and not _hides_words(option, given):
             for word, meaning in option.words.items():

@@ -46,6 +46,7 @@ class Unknowns:
         self._report = report
         self.drafts: list[Draft] = []
         self.choices: dict[Choice, tuple[int, tuple[tree.Node, ...]]] = {}  # each with its index and its text
+        self.swept: set[Draft] = set()  # the stand-ins for swept `param`s, which are no unknowns of the space
         self._named: dict[tuple[str, Uncertain], Draft] = {}
         self._names: set[str] = set()
         self._uses: dict[tuple[Role, str | None], list[Expr]] = {}
@@ -81,7 +82,7 @@ class Unknowns:
         """The unknowns that something uses, in the order of their columns, each with its role and scenario."""
         users: dict[int, list[tuple[Role, str | None]]] = {}
         for user in sorted(self._uses, key=lambda user: (_ROLES.index(user[0]), user[1] is not None)):
-            for index in columns(self._uses[user]):
+            for index in (index for index in columns(self._uses[user]) if self.drafts[index] not in self.swept):
                 users.setdefault(index, []).append(user)
         found = {}
         for index, ((role, scenario), *others) in users.items():
@@ -109,6 +110,8 @@ class Unknowns:
             belief = draft.unit.symbol, draft.prior, draft.nominal
             unknowns.append(Unknown(label.name, *belief, role, label.owner, label.condition, smooth, scenario))
             draft.leaf.payload = column
+        for draft in self.swept:
+            draft.leaf.payload = len(unknowns)
         return Space(tuple(unknowns), tuple(self.choices))
 
 

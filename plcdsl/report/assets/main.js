@@ -48,6 +48,7 @@ section(
   stepsWith("transfer").length > 1 &&
     new Figure("Steps and scenarios side by side", (figure) => drawTransfer(figure, "step")),
   figureFor("transfer", "Ports side by side", (figure) => drawTransfer(figure, "channel"), several),
+  figureFor("swept", "Transfer function at each value", drawSweptCurves, ({ families }) => families),
   figureFor("metrics", "Channel figures", drawMetrics),
   figureFor("impulse", "Impulse response", drawImpulse),
   figureFor("access", "Access impedance", drawAccess),
@@ -57,6 +58,7 @@ section(
   DATA.sideBySide.length > 0 && new Figure("Scenarios side by side", drawSideBySide),
   figureFor("routes", "Routes to the gateway", drawRoutes),
   figureFor("link", "Rates", drawRates),
+  figureFor("swept", "Rate at each value", drawSweptRates, ({ families }) => !families),
   matrices.length > 0 &&
     new Figure("Rates between all ports", (figure) => drawRateMatrix(figure, matrices, wiringFigure)),
   figureFor("noise", "Sources of noise", drawNoiseShares),

@@ -40,7 +40,7 @@ const extent = (values) =>
 const columnOf = (rows, key, factor = 1) => rows.map((row) => factor * (row[key] ?? NaN));
 const counted = (number) => number.toLocaleString("en");
 const stepsWith = (key) => DATA.steps.filter((step) => step[key]);
-const stepLabel = (step) => (step.scenario ? `${step.name} (${step.scenario})` : step.name);
+const stepLabel = (step) => (step.scenario && !step.name.endsWith("]") ? `${step.name} (${step.scenario})` : step.name);
 const scenarioLabel = (scenario) => scenario ?? "as declared";
 const channelLabel = (row) => (row.receiver ? `${row.transmitter} → ${row.receiver}` : row.transmitter);
 

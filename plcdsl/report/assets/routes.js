@@ -16,7 +16,8 @@ function relayedWay(step, modem, network) {
 
 // As the rates from the gateway would be, with each repeater marked.
 function byRoute(step, modem, network) {
-  const gateway = { name: step.gateway, node: nodeOfStation(network, step.gateway) };
+  const name = stationsOf(step.routes.rows.find((row) => row.modem === modem.name)).at(-1) ?? step.gateways[0];
+  const gateway = { name, node: nodeOfStation(network, name) };
   const links = step.routes.rows.map((row) => ({ ...row, transmitter: gateway.name, receiver: row.modem }));
   const rates = byRate(links, gateway, network),
     hops = stationsOf(links.find((link) => link.modem === modem.name));
@@ -26,7 +27,7 @@ function byRoute(step, modem, network) {
     text: (things) => [repeaters(things).length > 0 && "★ repeater", rates.text(things)].filter(Boolean).join(", "),
     key: [...rates.key, step.repeaters.length > 0 && { words: "★ new repeater" }],
     words:
-      `Colour is the median rate to ${gateway.name}, over all hops. ` +
+      `Colour is the median rate to ${step.gateways.join(" or ")}, over all hops. ` +
       (hops.length ? `The route is ${hops.join(" → ")}.` : `${modem.name} has no route.`),
   };
 }
@@ -34,12 +35,13 @@ function byRoute(step, modem, network) {
 function drawRoutes(figure, steps) {
   const step = figure.step(steps),
     all = figure.rowsOf(step.routes, "routes.csv").slice().sort((a, b) => a.rate_bps - b.rate_bps);
-  figure.about([step], [step.scenario], `channels to ${step.gateway}`);
+  figure.about([step], [step.scenario], `channels to ${step.gateways.join(", ")}`);
   const marked = (name) => (step.repeaters.includes(name) ? `★ ${name}` : name);
   figure.show(
     table(figure.page(all, PAGE_ROWS), {
       Modem: (row) => row.modem,
       Through: (row) => (row.route ? stationsOf(row).slice(1, -1).map(marked).join(" → ") || "direct" : ""),
+      ...(step.gateways.length > 1 && { Gateway: (row) => stationsOf(row).at(-1) ?? "" }),
       Rate: rateWords,
     }),
   );
