@@ -36,7 +36,13 @@ ELEMENTS = {
     "noise": "Sources of noise",
 }
 LISTS = {None: "", "live": "; one value, or a list by conductor", "pair": "; one value, or a list by pair"}
-FORMS = {"uncertain": "; a value or a prior", "spectrum": "; may depend on `f`"}
+LISTS["wire"] = LISTS["live"]
+FORMS = {
+    "counts": "; a list",
+    "names": "; a list",
+    "uncertain": "; a value or a prior",
+    "spectrum": "; may depend on `f`",
+}
 
 
 def page() -> str:

@@ -51,7 +51,7 @@ REAL_WIRES = (*WIRES, replace(LOSS_TANGENT, default=None), CONDUCTIVITY, LOSS_SL
 UNSHARED = {parameter.name for parameter in (LENGTH, *DEPARTURES)}
 
 
-def _cable(
+def cable_model(
     name: str,
     summary: str,
     parameters: tuple[Parameter, ...],
@@ -80,10 +80,10 @@ def _departing(section: Section, arguments: Arguments) -> Section:
     if loss.value == 1:
         return scaled(section, loss, impedance)
     lossless = sqrt(MU_0 * EPSILON_0 * arguments["permittivity"][0])
-    return scaled(section, (_slowness(arguments) / lossless) ** (loss - 1), impedance)
+    return scaled(section, (slowness_of(arguments) / lossless) ** (loss - 1), impedance)
 
 
-def _geometry(arguments: Arguments) -> tuple[Expr, Expr]:
+def geometry_of(arguments: Arguments) -> tuple[Expr, Expr]:
     """The wires' radius and spacing."""
     sizes = [name for name in ("radius", "awg", "area") if name in arguments]
     if not sizes:
@@ -101,12 +101,12 @@ def _geometry(arguments: Arguments) -> tuple[Expr, Expr]:
 def _wires_apart(arguments: Arguments, site: Site) -> tuple[Rule, ...]:
     if "spacing" not in arguments:
         return ()
-    radius, spacing = _geometry(arguments)
+    radius, spacing = geometry_of(arguments)
     hint = "`spacing` runs from centre to centre, so it must exceed twice the radius"
     return (Rule(spacing - 2 * radius, "the wires of this cable touch or overlap", hint),)
 
 
-def _slowness(arguments: Arguments) -> Expr:
+def slowness_of(arguments: Arguments) -> Expr:
     """√(μ0 ε). Plain values make a causal dielectric, and formulas of f are taken as they stand."""
     (permittivity,), (tangent,), (slope,) = (arguments[name] for name in ("permittivity", "loss_tangent", "loss_slope"))
     if _is_formula(tangent):
@@ -132,7 +132,7 @@ def _is_causal(arguments: Arguments) -> bool:
 
 
 def _thin_wire(arguments: Arguments, wires: int) -> Section:
-    radius, spacing = _geometry(arguments)
+    radius, spacing = geometry_of(arguments)
     direct = invert(math.pi * arguments["conductivity"][0] * radius * radius)
     corner = direct * (4 / MU_0)  # the frequency at which the radius is two skin depths
     metal = select(less(corner, FREQUENCY), direct / sqrt(corner) * SKIN_PER_S, direct * PER_S)
@@ -152,7 +152,7 @@ def _thin_wire(arguments: Arguments, wires: int) -> Section:
 
 
 def _real(layout: Callable[[int], Layout], arguments: Arguments, wires: int) -> Section:
-    return close_wires(layout(wires), *_geometry(arguments), arguments["conductivity"][0], _slowness(arguments))
+    return close_wires(layout(wires), *geometry_of(arguments), arguments["conductivity"][0], slowness_of(arguments))
 
 
 def _earth_in_the_middle(flat: Model) -> Model:
@@ -182,7 +182,7 @@ def _pair(name: str, wires: int, propagation: Expr, admittance: Expr) -> Section
 def _coax(arguments: Arguments, wires: int) -> Section:
     (inner,), (outer,) = arguments["inner_radius"], arguments["outer_radius"]
     metal = (invert(inner) + invert(outer)) / math.tau * sqrt(MU_0 / arguments["conductivity"][0]) * sqrt(PER_S)
-    return _pair("coax", wires, *waves(_slowness(arguments), MU_0 / math.tau * ln(outer / inner), metal))
+    return _pair("coax", wires, *waves(slowness_of(arguments), MU_0 / math.tau * ln(outer / inner), metal))
 
 
 def _shield_outside(arguments: Arguments, site: Site) -> tuple[Rule, ...]:
@@ -198,19 +198,19 @@ def _rlgc(arguments: Arguments, wires: int) -> Section:
     return _pair("rlgc", wires, S * slowness, capacitance / slowness)
 
 
-_FLAT = _cable("flat", "Equal wires packed in a row", REAL_WIRES, partial(_real, row), _wires_apart)
+_FLAT = cable_model("flat", "Equal wires packed in a row", REAL_WIRES, partial(_real, row), _wires_apart)
 CABLES = (
-    _cable(
+    cable_model(
         "thin_wire",
         "The papers' cable: equal wires on a regular polygon, taken to be far apart",
         (*WIRES, LOSS_TANGENT, CONDUCTIVITY),
         _thin_wire,
         _wires_apart,
     ),
-    _cable("round", "Equal wires packed on a regular polygon", REAL_WIRES, partial(_real, polygon), _wires_apart),
+    cable_model("round", "Equal wires packed on a regular polygon", REAL_WIRES, partial(_real, polygon), _wires_apart),
     _FLAT,
     _earth_in_the_middle(_FLAT),
-    _cable(
+    cable_model(
         "coax",
         "A coaxial line; the first conductor is the core",
         (
@@ -226,7 +226,7 @@ CABLES = (
         _coax,
         _shield_outside,
     ),
-    _cable(
+    cable_model(
         "rlgc",
         "Two conductors, given by their loop's constants",
         (

@@ -26,7 +26,7 @@ def close_wires(layout: Layout, radius: Expr, spacing: Expr, conductivity: Expr,
     closeness = invert(ratio + sqrt((ratio - 1) * (ratio + 1)))
     position, gap, apart = closeness * (2 / CLOSEST) - 1, 1 - closeness, -ln(closeness)
     diffusion = MU_0 * conductivity * radius * radius  # seconds
-    excess = _skin_excess(diffusion)
+    excess = skin_excess(diffusion)
     unit = MU_0 / math.tau
     skin = (1 + excess) * (2 * unit / diffusion * PER_S)
     parts: list[Section] = []
@@ -43,7 +43,7 @@ def close_wires(layout: Layout, radius: Expr, spacing: Expr, conductivity: Expr,
     return section_of(*parts)
 
 
-def _skin_excess(diffusion: Expr) -> Expr:
+def skin_excess(diffusion: Expr) -> Expr:
     """z − 1, where z = (k/2) I₀(k) / I₁(k) = 1 + x / (2 + x / (3 + x / (4 + ...))) and x = k²/4 = sμσr²/4.
 
     A root stands for the tail of the fraction. It is passive, and right both at DC and for a thin skin.

@@ -34,7 +34,7 @@ class Parameter:
     high: float = math.inf
     positive: bool = False  # a known value may not equal `low`
     spectral: bool = False  # may depend on `s`, `f` and `t`; if it is in ohms, it may be complex
-    each: Literal["live", "pair"] | None = None  # takes a list; a single value is repeated
+    each: Literal["live", "pair", "wire"] | None = None  # takes a list; a single value is repeated
     guard: str | None = None  # an earlier argument, such as a switch: while that is 0, this one has no part to play
 
 

@@ -3,10 +3,16 @@ from importlib.resources import files
 
 import numpy as np
 import pytest
+from support.netlists import check
 from support.plain_lines import nodal
 
 import plcdsl
+from plcdsl.generate.feeders import feeder
 from plcdsl.network.netlist import read_netlist
+from plcdsl.plan.compiler import compile_plan
+from plcdsl.plan.query import Query
+from plcdsl.problem.channels import channel
+from plcdsl.solver.solver import Solver
 
 LIBRARY = files("plcdsl.library") / "include"
 
@@ -18,7 +24,7 @@ def declared(file, pattern):
 def element(tmp_path, statement, conductors="L, N, PE"):
     """The statement's equivalent circuit, and the netlist's unknowns."""
     includes = "".join(
-        f'include "plcdsl/{name}.plc"\n' for name in ("cables", "appliances", "protection", "distribution")
+        f'include "plcdsl/{name}.plc"\n' for name in ("cables", "appliances", "protection", "distribution", "industry")
     )
     path = tmp_path / "site.plc"
     path.write_text(f"""{includes}conductors {conductors}
@@ -111,3 +117,26 @@ receiver X at C on L, N : resistor(R = 50 ohm)
     steps = np.where(x, 1e-6 * x, 1e-5)
     differences = (model.magnitude_db(x + np.diag(steps)) - model.magnitude_db(x - np.diag(steps))).T / (2 * steps)
     assert model.jacobian(x) == pytest.approx(differences, rel=1e-3, abs=1e-3)
+
+
+@pytest.mark.parametrize(("name", "low", "high"), [("busbar", 50, 150), ("motor_cable", 50, 110)])
+def test_a_plant_s_lines_have_the_impedance_of_close_conductors(tmp_path, name, low, high):
+    cable, space = element(tmp_path, f"cable it from A to B : {name}(length = 500 km)", "L1, L2, L3, PE")
+    assert low < loop_impedance(cable, space.nominal) < high
+
+
+def test_a_capacitor_bank_has_its_reactive_power(tmp_path):
+    bank, space = element(tmp_path, "load it at A on L1, L2, L3 : capacitor_bank", "L1, L2, L3, PE")
+    assert 3 * 400**2 * -nodal(bank, 50, space.nominal)[0, 1].imag == pytest.approx(50e3, rel=0.01)
+
+
+def test_a_street_has_about_the_measured_impedance_of_an_urban_grid():
+    """Against the median that the project Met4EVCS gives, in smaslan/sim-met4evcs."""
+    measured = {49e3: 2.2, 91e3: 3.5, 147e3: 5.3, 301e3: 6.6, 490e3: 11}
+    netlist = check(feeder(10).split("measurement")[0].replace("receiver meter", "transmitter meter"))
+    network = netlist.networks[None]
+    channels = tuple(channel(network, port, None, "S11") for port in network.transmitters if port != "concentrator")
+    solver = Solver(compile_plan(network, Query(channels, np.array(list(measured)))))
+    reflections = solver.transfer(*netlist.space.draw(np.random.default_rng(0), 100)).reshape(-1, len(measured))
+    medians = np.median(abs(50 * (1 + reflections) / (1 - reflections)), axis=0)
+    assert medians == pytest.approx(list(measured.values()), rel=0.3)

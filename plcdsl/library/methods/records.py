@@ -14,7 +14,7 @@ class Option:
     """An `uncertain` option takes a value or a prior, and a `spectrum` an expression of `f`. Both give an `Expr`."""
 
     name: str
-    form: Literal["number", "count", "uncertain", "spectrum", "word", "text", "path", "names", "model"]
+    form: Literal["number", "count", "uncertain", "spectrum", "word", "text", "path", "names", "model", "counts"]
     meaning: str
     default: float | str | bool | Prior | Expr | None = None
     required: bool = False

@@ -56,7 +56,14 @@ _SPECTRUM = (
 )
 _REFERENCE = Option("reference", "number", "of a reflection, if the file does not say", unit="ohm", positive=True)
 
+_PART = Option("path", "path", "a Touchstone file", required=True)
+_NEAR = Option("near", "counts", "the file's ports at the `from` end, in the order of `on`", low=1)
+_FAR = Option("far", "counts", "those at the `to` end; a two-port needs neither list", low=1)
+_LOADED = replace(_NEAR, meaning="the file's ports, in the order of `on`; left out, all")
+
 SOURCES = (
+    Method("load", "touchstone", "A measured load, with a port from each live conductor", (_PART, _LOADED)),
+    Method("series", "touchstone", "A measured part, with a port from each live conductor", (_PART, _NEAR, _FAR)),
     Method("load", "table", "A measured impedance across each pair of live conductors", (*_READING, _REFERENCE)),
     Method("noise", "file", "A source with the spectrum that an analyser of 50 Ω read", _SPECTRUM),
     Method("measurement", "file", "Data from an instrument or a table", _FILE),

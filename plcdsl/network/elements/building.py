@@ -9,12 +9,15 @@ from plcdsl.core.space import Choice, Guard
 from plcdsl.core.spelling import did_you_mean, either, listed
 from plcdsl.library.equivalent import Equivalent
 from plcdsl.library.loads import load_equivalent
+from plcdsl.library.measured_parts import measured_load, measured_series
+from plcdsl.library.methods.table import METHODS
 from plcdsl.library.models import MODELS
 from plcdsl.library.noise_sources import noise_source
 from plcdsl.library.signature import Kind, Model, Parameter, Rule, Site, Switch, pairs_among
 from plcdsl.measurements.datafile import DataFile
 from plcdsl.measurements.spectrum import read_spectrum
 from plcdsl.network.data.curves import read_impedance
+from plcdsl.network.data.parts import MeasuredPart
 from plcdsl.network.elements.assumptions import Assumed, Cases, paired
 from plcdsl.network.elements.choices import Choices
 from plcdsl.network.elements.declarations import Declaration, Placement
@@ -22,7 +25,7 @@ from plcdsl.network.elements.defaults import Defaults, guarded
 from plcdsl.network.elements.formula_loads import connect, pair_count, read_impedances
 from plcdsl.network.elements.nominals import Nominals
 from plcdsl.network.elements.pieces import Piece, pieces_of
-from plcdsl.network.elements.presets import FROM_FILES, SPECTRUM, TABLE, Recipe, is_typed
+from plcdsl.network.elements.presets import FROM_FILES, PART, SPECTRUM, TABLE, Recipe, is_typed
 from plcdsl.network.names.arguments import lacking
 from plcdsl.network.names.error_report import placed
 from plcdsl.network.names.includes import Files
@@ -54,6 +57,7 @@ class Elements:
     nominals: Nominals
     choices: Choices
     tables: dict[tuple[object, ...], Expr]  # each file is read once
+    parts: dict[tuple[object, ...], MeasuredPart] = field(default_factory=dict)  # likewise
 
     @property
     def defaults(self) -> Defaults:
@@ -149,6 +153,8 @@ class Elements:
         if recipe.model == SPECTRUM.name:
             needs.tables.append(psd := self._spectrum(recipe, label))
             return noise_source(psd, site) if site else Equivalent()
+        if recipe.model == PART.name:
+            return self._measured(kind, recipe, label, site, needs)
         if placement and placement.spares_reference and recipe.model == "short":
             site = Site(placement.site.conductors - 1)
         model = MODELS[kind, recipe.model]
@@ -205,7 +211,7 @@ class Elements:
                     raise refuse(f"`{name}` is a switch", given.value.span, hint)
                 return [quantity] * count
             if site and len(items.values) != count:
-                each = "pair of live conductors" if parameter.each == "pair" else "live conductor"
+                each = {"pair": "pair of live conductors", "wire": "conductor"}.get(parameter.each, "live conductor")
                 message = f"`{name}` has {len(items.values)} values, but needs {count} here"
                 raise refuse(message, items.span, f"give one for each {each}, or a single value for all")
 
@@ -240,6 +246,26 @@ class Elements:
             return connect(impedances, site)
         return MODELS["series", "impedance"].build({"z": (impedances["z"].expr,)}, site)
 
+    def _measured(self, kind: Kind, recipe: Recipe, label: Label, site: Site | None, needs: Needs) -> Equivalent:
+        if kind == "load" and "far" in recipe.arguments:
+            raise refuse("a load has no far end", recipe.arguments["far"].value.span, "list its ports in `near`")
+        options = Options(self.values, self.files)
+        chosen = options.read(METHODS[kind, PART.name], recipe.word, recipe.arguments, label, whole=recipe.whole)
+        path, near, far = chosen.options["path"], chosen.options.get("near"), chosen.options.get("far")
+        key = path, near, (far := () if kind == "load" else far)
+        if key not in self.parts:
+            self.parts[key] = MeasuredPart.read(DataFile(path, chosen.places["path"].span), near, far)
+        part = self.parts[key]
+        needs.tables.append(table(part.curves[0]))
+        if site is None:
+            return Equivalent()
+        try:
+            if kind == "load":
+                return measured_load(part.mesh, len(part.resistances), site)
+            return measured_series(part.mesh, len(part.resistances) // 2, site)
+        except PlcError as error:
+            raise placed(error, recipe.word) from None
+
     def _table(self, recipe: Recipe, label: Label) -> Expr:
         chosen = Options(self.values, self.files).read(TABLE, recipe.word, recipe.arguments, label, whole=recipe.whole)
         key = tuple(chosen.options.items())
@@ -265,6 +291,8 @@ def kinds_of(recipe: Recipe) -> list[Kind]:
         assert isinstance(model.node, tree.Definition)
         equations = [line for line in model.node.body if isinstance(line, tree.Equation) and not line.keyword]
         return ["load", "series"] if [line.name.text for line in equations] == ["z"] else ["load"]
+    if model == PART.name:
+        return ["load", "series"]
     if model in FROM_FILES:
         return [cast(Kind, FROM_FILES[model].statement)]
     return [kind for kind, name in MODELS if name == model] or ["load"]
@@ -288,5 +316,7 @@ def _count(kind: Kind, parameter: Parameter, site: Site | None) -> int:
     """How many values an argument comes to."""
     if site is None or parameter.each is None:
         return 1
+    if parameter.each == "wire":
+        return site.conductors
     live = {"series": len(site.interrupted), "load": site.live}.get(kind, site.conductors - 1)
     return live if parameter.each == "live" else pairs_among(live)

@@ -18,7 +18,8 @@ from plcdsl.network.values.hover import refer_arguments
 from plcdsl.syntax import tree
 
 TABLE, SPECTRUM = METHODS["load", "table"], METHODS["noise", "file"]
-FROM_FILES = {method.name: method for method in (TABLE, SPECTRUM)}
+PART = METHODS["series", "touchstone"]
+FROM_FILES = {method.name: method for method in (TABLE, SPECTRUM, PART)}
 _MODELS = "type", "model", "choice"
 _SIZES = {"radius", "awg", "area"}  # whichever is given last holds
 ABSENT, LIKE = "absent", "like"

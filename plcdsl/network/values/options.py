@@ -1,7 +1,7 @@
 """Reads the arguments of sweeps, data sources, likelihoods and steps against the table of methods."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from plcdsl.core.errors import PlcError, refuse
@@ -89,6 +89,9 @@ class Options:
             if option.form == "text":
                 return node.text
             return self._files.locate(node, is_input=not option.folder)
+        if option.form == "counts":
+            items = node.values if isinstance(node, tree.Items) else (given.value,)
+            return tuple(self._fixed(replace(option, form="count"), Given(item, given.scope)) for item in items) or None
         if option.form == "uncertain":
             return self._values.state(given, label, Slot.of(option)).expr
         return self._fixed(option, given)
