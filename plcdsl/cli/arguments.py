@@ -64,6 +64,11 @@ def parser() -> ArgumentParser:
     generate.add_argument("--wide", action="store_true", help="for `industrial`: radii unknown, lengths of 2 to 20 m")
     generate.add_argument("--unknown-phases", action="store_true", help="for `feeder`: each house's phase is a choice")
 
+    grid = command("import", "importing", "print a netlist for an OpenDSS or a pandapower network")
+    grid.set_defaults(function="plcdsl.cli.importing:import_grid")
+    grid.add_argument("file", type=Path, metavar="FILE", help="a master .dss file, or a .json file")
+    grid.add_argument("--transformer", metavar="NAME", help="the one whose feeder to take, if there are several")
+
     inspect = command("inspect", "tools", "list the traces in a measurement file")
     inspect.add_argument("file", type=Path, metavar="MEASUREMENT")
     inspect.add_argument("--json", action="store_true", help="print JSON")

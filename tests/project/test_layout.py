@@ -8,7 +8,8 @@ import pytest
 ROOT = Path(__file__).parents[2]
 STAGES = [
     *("core", "grammar", "syntax", "measurements", "library", "network", "plan", "solver", "problem", "inference"),
-    *("communication", "results", "report", "storage", "analysis", "steps", "runner", "generate", "api", "lsp", "cli"),
+    *("communication", "results", "report", "storage", "analysis", "steps", "runner", "generate", "grids"),
+    *("api", "lsp", "cli"),
 ]
 MODULES = sorted(path for path in (ROOT / "plcdsl").rglob("*.py") if not path.match("plcdsl/__*__.py"))
 
