@@ -255,6 +255,7 @@ class Netlist:
     origins: Origins | None = None  # of a netlist that was read from text
     notes: tuple[Diagnostic, ...] = ()  # on what is allowed, but likely not what was meant
     nominal_verdict: str | None = None  # on the fit that gave the nominal values, if one did
+    fitted: Path | None = None  # its posterior, which holds the curves of its free loads
     # By step and scenario. In these networks, the column after the unknowns' is the step's swept `param`.
     swept: Mapping[tuple[str, str | None], Network] = field(default_factory=dict)
     filters: Mapping[tuple[str, str | None], tuple[Filter, ...]] = field(default_factory=dict)  # by step and scenario

@@ -9,7 +9,6 @@ import numpy as np
 
 from plcdsl.analysis.draws import Draws
 from plcdsl.analysis.state import State
-from plcdsl.core.arrays import Floats
 from plcdsl.network.records import Step
 from plcdsl.results.records import StepResult
 from plcdsl.results.studies import stacked
@@ -28,11 +27,13 @@ class _AtValue(State):
     value: float = 0.0
 
     @property
-    def latest(self) -> Floats:
-        return np.append(super().latest, self.value)
+    def best(self) -> Draws:
+        return self._widened(super().best)
 
     def draws(self) -> Draws:
-        draws = super().draws()
+        return self._widened(super().draws())
+
+    def _widened(self, draws: Draws) -> Draws:
         return replace(draws, x=np.column_stack([draws.x, np.full(len(draws.x), self.value)]))
 
     @property

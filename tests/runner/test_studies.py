@@ -124,9 +124,13 @@ def test_a_bad_setting_is_refused(setting, message, tmp_path, capsys):
     assert message in capsys.readouterr().err
 
 
-def test_a_fit_writes_the_measured_channels_and_the_value_that_was_set(tmp_path):
+def test_a_fit_writes_the_measured_channels_and_the_value_that_was_set_and_serves_a_sweep(tmp_path):
     text = SITE.replace("= 8", "= 30") + "measurement m of B -> A : synthetic(noise = 0.1 dB)\ncalibrate fit\n"
-    results = plcdsl.run(written(tmp_path, text), set={"drop": "5 m"})
+    later = "predict plain of A -> B\npredict swept of A -> B for drop in [5 m, 9 m]\n"
+    results = plcdsl.run(written(tmp_path, text + later), set={"drop": "5 m"})
+    plain, swept = (results[name].transfer.upper_db.values.reshape(-1, 30) for name in ("plain", "swept"))
+    assert swept[0] == pytest.approx(plain[0])
+    assert swept[1] != pytest.approx(plain[0], abs=0.1)
     transfer = table(results.directory / "fit" / "transfer.csv")
     assert set(zip(transfer["transmitter"], transfer["receiver"], strict=True)) == {("B", "A")}
     assert "For the 11 others, add a `predict` step" in repr(results)

@@ -98,10 +98,10 @@ def _links(
     budget: Budget, network: Network, pairs: list[Pair], exact: bool
 ) -> tuple[dict[Pair, Floats], dict[Pair, Flags]]:
     """Each pair's rate in each draw, and whether it is reached."""
-    stand_ins, correctable = budget.stand_ins(network, pairs), budget.draws.correctable(network)
+    stand_ins, fitted = budget.stand_ins(network, pairs), budget.draws.network(network, budget.modem.carriers)
     rates: dict[Pair, Floats] = {}
     reached: dict[Pair, Flags] = {}
-    for routes in routes_of(correctable, list(dict.fromkeys(stand_ins)), budget.modem.carriers, exact):
+    for routes in routes_of(fitted, list(dict.fromkeys(stand_ins)), budget.modem.carriers, exact):
         found = rates_of(budget, routes)
         rates |= dict(zip(routes.pairs, found.rates.T, strict=True))
         reached |= dict(zip(routes.pairs, found.reached.T, strict=True))
