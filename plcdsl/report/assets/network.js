@@ -158,9 +158,10 @@ function drawNetwork(figure) {
       options.find((each) => each.name === usual),
     );
   const from = port("from", senders, DATA.channel?.[0]);
+  const gateway = step?.routes && from && gatewayOf(step, from);
   const to = port(
     "to",
-    network.ports.filter((each) => each.receives && each !== from && (!step?.routes || each.name === step.gateway)),
+    network.ports.filter((each) => each.receives && each !== from && (!gateway || each.name === gateway)),
     DATA.channel?.[1],
   );
   const isRelayed = step?.routes && from && to;

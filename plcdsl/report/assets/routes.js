@@ -2,7 +2,11 @@
 
 const stationsOf = (row) => (row.route ? row.route.split(" -> ") : []);
 
-// A repeater goes by the name of its outlet.
+// That of a modem's route, or else the first.
+const gatewayOf = (step, modem) =>
+  stationsOf(step.routes.rows.find((row) => row.modem === modem.name)).at(-1) ?? step.gateways[0];
+
+// A repeater goes by the name of its node.
 function nodeOfStation({ nodes, ports }, name) {
   return ports.find((port) => port.name === name)?.node ?? nodes.findIndex((node) => node.name === name);
 }
@@ -16,7 +20,7 @@ function relayedWay(step, modem, network) {
 
 // As the rates from the gateway would be, with each repeater marked.
 function byRoute(step, modem, network) {
-  const name = stationsOf(step.routes.rows.find((row) => row.modem === modem.name)).at(-1) ?? step.gateways[0];
+  const name = gatewayOf(step, modem);
   const gateway = { name, node: nodeOfStation(network, name) };
   const links = step.routes.rows.map((row) => ({ ...row, transmitter: gateway.name, receiver: row.modem }));
   const rates = byRate(links, gateway, network),
