@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from functools import reduce
 
 import numpy as np
-from scipy.sparse.csgraph import csgraph_from_dense, dijkstra
 
 from plcdsl.core.arrays import Flags, Floats, Ints
 
@@ -20,10 +19,18 @@ Stations = tuple[int, ...]
 
 
 def quickest(times: Floats) -> tuple[Floats, Ints]:
-    """For a batch of matrices, each station's time to the gateway and its next hop, or a negative number for none."""
-    found = [dijkstra(csgraph_from_dense(own.T, np.inf), indices=[0], return_predecessors=True) for own in times]
-    totals, hops = zip(*found, strict=True)
-    return np.concatenate(totals), np.concatenate(hops)
+    """For a batch of matrices, each station's time to the gateway and its next hop, or a negative number for none.
+
+    It is the algorithm of Bellman and Ford, which takes all matrices at once, and as many rounds as a route has hops.
+    """
+    totals, hops = np.full(times.shape[:2], np.inf), np.full(times.shape[:2], -1)
+    totals[:, 0] = 0
+    while True:
+        through = times + totals[:, None]
+        least = through.min(axis=2)
+        if not (is_better := least < totals).any():
+            return totals, hops
+        totals, hops = np.where(is_better, least, totals), np.where(is_better, through.argmin(axis=2), hops)
 
 
 def route(hops: Ints, start: int) -> Stations:

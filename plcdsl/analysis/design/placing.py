@@ -60,9 +60,13 @@ class Search:
         self._loads = list(dict.fromkeys(name for shift in shifts for name in shift.filters))
         self._most_repeaters, self._most_filters = min(repeaters, len(self._places)), min(filters, len(self._loads))
         self._sets = self._shortlists()
-        self.meshes = cache(lambda placement: [shift.mesh(placement) for shift in shifts])  # on all draws
-        self._sampled = cache(lambda placement: [shift.mesh(placement, SEARCH_DRAWS) for shift in shifts])
-        self._best = cache(self._best_of)
+        self._mesh, self._best = cache(Shift.mesh), cache(self._best_of)
+
+    def meshes(self, placement: Placement, draws: int | None = None) -> list[Mesh]:
+        return [self._mesh(shift, shift.within(placement), draws) for shift in self._shifts]
+
+    def _sampled(self, placement: Placement) -> list[Mesh]:
+        return self.meshes(placement, SEARCH_DRAWS)
 
     def run(self) -> Placement:
         """If no placement is sure to serve, it is the best one, unless a smaller one is about as good."""

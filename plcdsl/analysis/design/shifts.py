@@ -45,10 +45,15 @@ class Shift:
         spare = {each.path: each for each in places}, {each.load: each for each in filters}
         return cls(step, network, Budget.of(step, state), options.demand, senders, gateways, *spare)
 
+    def within(self, placement: Placement) -> Placement:
+        """Without a repeater that this scenario cuts off, or the filter of a load that it removes."""
+        repeaters = tuple(name for name in placement.repeaters if name in self.repeaters)
+        return Placement(repeaters, tuple(sorted(name for name in placement.filters if name in self.filters)))
+
     def mesh(self, placement: Placement, draws: int | None = None) -> Mesh:
-        """A repeater that this scenario cuts off, or the filter of a load that it removes, is left out."""
-        network = with_filters(self.network, (self.filters[name] for name in placement.filters if name in self.filters))
-        network = with_modems(network, (self.repeaters[name] for name in placement.repeaters if name in self.repeaters))
+        repeaters, filters = self.within(placement)
+        network = with_filters(self.network, map(self.filters.__getitem__, filters))
+        network = with_modems(network, map(self.repeaters.__getitem__, repeaters))
         return Mesh.of(self.budget.fewer(draws) if draws else self.budget, network, self.senders, self.gateways)
 
     def trial(self, draws: int) -> Mesh:
