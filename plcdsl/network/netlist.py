@@ -85,16 +85,28 @@ def analyse(
     disk: Path | None = None,
     held: Mapping[Path, Source] | None = None,
 ) -> Analysis:
+    """Where modems' reports settle the phases of meters, the netlist is read once more with those."""
+    first = _analyse(source, path, editor, disk, held or {}, {})
+    if first.netlist is None or not first.netlist.phases:
+        return first
+    second = _analyse(source, path, editor, disk, held or {}, first.netlist.phases)
+    found = second.netlist and replace(second.netlist, notes=first.netlist.notes, phases=first.netlist.phases)
+    return replace(second, netlist=found)
+
+
+def _analyse(
+    source: Source, path: Path, editor: bool, disk: Path | None, held: Mapping[Path, Source], phases: Mapping[str, str]
+) -> Analysis:
     report, netlist, root, files = Report(editor=editor), None, None, None
     with _deep_stack(), without_collection(), suppress(Stop), report:
-        files = Files(report, source, path, disk, held or {})
+        files = Files(report, source, path, disk, held)
         root = root_scope(report, files, Unroller(report))
-        netlist = _check(root, files, path)
+        netlist = _check(root, files, path, phases)
     inputs = frozenset(files.inputs if files else ())
     return Analysis(netlist, report.diagnostics(source), tuple(report.references.values()), root, inputs)
 
 
-def _check(root: Scope, files: Files, path: Path) -> Netlist | None:
+def _check(root: Scope, files: Files, path: Path, phases: Mapping[str, str]) -> Netlist | None:
     report = root.report
     schedules = Schedules(root, files)
     recipes = Recipes(report)
@@ -104,7 +116,7 @@ def _check(root: Scope, files: Files, path: Path) -> Netlist | None:
     options = Options(values, files)
     settings = read_settings(root, values, options)
     nominals = Nominals(root, files.source)
-    choices = Choices(recipes, settings.conductors, nominals)
+    choices = Choices(recipes, settings.conductors, nominals, phases)
     elements = Elements(values, files, nominals, choices, {})
     flattener = Flattener(recipes, settings.conductors, choices)
     studies = Studies(root, Networks(root, flattener.layout(root), settings, flattener, elements), recipes)
@@ -120,7 +132,7 @@ def _check(root: Scope, files: Files, path: Path) -> Netlist | None:
     measurements = {measurement.name: measurement for measurement in measured if measurement}
     steps = Steps(root, files, settings, channels, studies, measurements, tuple(reports.learnt.values())).read()
     fitted = read_fitted(root, options)
-    pairs = channels.pairs(None, None)
+    pairs = channels.of_netlist(steps)
     if not measured and not any(isinstance(statement, tree.Step) for statement in root.statements):
         channels.check_defaults(settings)
 
@@ -134,9 +146,10 @@ def _check(root: Scope, files: Files, path: Path) -> Netlist | None:
     if not report.clean:
         return None
     networks = {scenario: variant.network for scenario, variant in variants.items()}
+    phases = reports.phases(settings.conductors, space := unknowns.space(counted))
     netlist = Netlist(
         path,
-        unknowns.space(counted),
+        space,
         networks,
         settings.sweep,
         pairs,
@@ -145,7 +158,8 @@ def _check(root: Scope, files: Files, path: Path) -> Netlist | None:
         settings.seed,
         tuple(files.inputs.values()),
         _origins(root, files, tuple(settings.conductors), counted, unknowns, nominals),
-        (*schedules.notes(networks[None]), *bypass_notes(networks), *reports.notes),
+        (*schedules.notes(networks[None]), *bypass_notes(networks), *report.notes),
+        phases=phases,
         swept=studies.swept,
         filters=studies.filters,
     )

@@ -22,7 +22,7 @@ from plcdsl.problem.free_curves import free_curves
 from plcdsl.problem.likelihood import Likelihood
 from plcdsl.problem.observation import Observation
 from plcdsl.problem.problem import Problem
-from plcdsl.problem.ratios import SnrObservation
+from plcdsl.problem.ratios import SnrObservation, line_channels
 from plcdsl.problem.structure import structure_of
 from plcdsl.solver.solver import Solver
 
@@ -82,7 +82,7 @@ def build_problem(
 def free_problem(netlist: Netlist, measurements: Sequence[Measurement], discrepancy: bool = False) -> Problem:
     """With curves among its unknowns, if it has any."""
     free = free_curves(netlist, measurements, discrepancy)
-    return replace(build_problem(netlist, measurements, curves=free and free.zeros), free_curves=free)
+    return replace(build_problem(netlist, measurements, curves=free.zeros if free else None), free_curves=free)
 
 
 def _frequencies(groups: Iterable[Group]) -> Floats:
@@ -113,11 +113,12 @@ def _observe(
     """The data lie curve by curve: all magnitudes, and then the phases in the same order."""
     grid = np.frombuffer(group.frequencies)
     if group.band is not None:
+        links = [readings for _, readings in members]
         signals = [
-            read_through(channel(network, link.transmitter, link.receiver, "S21"), curves, measurement.name, link)
-            for measurement, link in members
+            [read_through(line, curves, measurement.name, link) for line in lines]
+            for (measurement, link), lines in zip(members, line_channels(network, links), strict=True)
         ]
-        ratios = SnrObservation.of(network, [readings for _, readings in members], signals, grid, derivatives)
+        ratios = SnrObservation.of(network, links, signals, grid, derivatives)
         return ratios, Data.joined([catalogue.data(*member, averaged=True, phase=False) for member in members])
     channels, asked = _channels(network, members, curves)
     plan = compile_plan(network, Query(tuple(channels), grid), derivatives)

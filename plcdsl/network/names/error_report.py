@@ -36,6 +36,7 @@ class Report:
         self.intact = True  # false once text or wiring is missing, after which an absence proves nothing
         self.doubted: set[str] | None = set()  # the names that unread text may declare; None for all
         self.cut: set[tuple[str, int, int]] = set()  # the positions of the statements that close a cycle of templates
+        self.notes: list[Diagnostic] = []  # on the data files
         self._sought: set[int] = set()
         self._remark = ""
         self._diagnostics: dict[tuple[Span | None, str], Diagnostic] = {}
