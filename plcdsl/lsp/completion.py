@@ -30,7 +30,11 @@ Items = Iterator[CompletionItem]
 _STEPS = KEYWORDS[KEYWORDS.index("simulate") :]
 _SETTINGS = ("sweep", "mains", "likelihood", "fitted")
 _WITH_MODELS = (*ELEMENTS, "type", "choice", "replace")
-_BUILDS = {"insert": "series", "ports": "transmitter"}  # statements that take the models of another
+_BUILDS = {
+    "insert": "series",
+    "ports": "transmitter",
+    "schedule": "circuit",
+}  # statements that take the models of another
 _CLAUSES = {
     "insert": ("before", "on"),
     "ports": ("at", "on"),

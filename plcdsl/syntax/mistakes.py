@@ -43,7 +43,7 @@ _FORMS = {
     "fitted": 'fitted posterior("posterior.nc")',
     "seed": "seed 1",
     "include": 'include "other.plc"',
-    "schedule": 'schedule "cables.xlsx"',
+    "schedule": 'schedule "cables.xlsx"` or `schedule "meters.csv" : TEMPLATE',
     "param": "param NAME = value",
     "type": "type NAME = model(...)",
     "choice": "choice NAME = a | b",

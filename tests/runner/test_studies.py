@@ -98,6 +98,7 @@ def test_a_study_is_reused_and_compared_row_by_row(tmp_path, capsys):
         ("simulate it for lamp in [1 m]", "a load, not a param"),
         ("param slot = 1\nsimulate it for slot in 1..3", "has a column `slot` already"),
         ("param n = 1\njunction j[n]\nsimulate it for n in 1..3", "a range or an index rests on it"),
+        ("param n = 1\nlink it for n in 1..2 : prime(channel = n, psd = level, noise = level)", "move the carriers"),
         ("sensitivity it for drop in [1 m]", "sweeps no `param`"),
         ("sensitivity it during off, far", "takes one scenario"),
     ],

@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, cast
 
+import numpy as np
+
 from plcdsl.core.errors import PlcError, refuse
 from plcdsl.core.spelling import listed
 from plcdsl.library.methods.records import StepOptions
@@ -113,10 +115,8 @@ class Steps:
     def _options_at(self, statement: tree.Step, values: Values, declared: Chosen) -> StepOptions:
         """Those at one value of a swept `param`."""
         chosen = self._method(statement, values)
-        for name in {"start", "stop", "spacing"} & chosen.options.keys():
-            if chosen.options[name] != declared.options[name]:
-                hint = "write a step for each band"
-                raise refuse("a swept `param` cannot move the carriers", chosen.places[name].span, hint)
+        if statement.call and not np.array_equal(links.carriers_of(chosen), links.carriers_of(declared)):
+            raise refuse("a swept `param` cannot move the carriers", statement.call.span, "write a step for each band")
         return _filled(statement.keyword, chosen)
 
     def _measured(self, measurements: tuple[str, ...], pairs: tuple[Pair, ...]) -> tuple[Pair, ...]:

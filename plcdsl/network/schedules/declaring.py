@@ -15,6 +15,7 @@ from plcdsl.network.names.scopes import NODES, Given, Scope
 from plcdsl.network.records import Network
 from plcdsl.network.schedules.breakers import circuits
 from plcdsl.network.schedules.cells import MOST_RUNS, Types, Wires, count_of, is_in_service
+from plcdsl.network.schedules.circuits import Circuits
 from plcdsl.network.schedules.headings import REQUIRED, ROLES
 from plcdsl.network.schedules.lengths import Lengths
 from plcdsl.network.schedules.spelling import Spelling
@@ -39,9 +40,12 @@ class Schedules:
             self._types = Types([*presets, *(name for kind, name in MODELS if kind == "cable")])
             lists = (line for line in root.statements if isinstance(line, tree.Names) and line.keyword == "conductors")
             self._wires = Wires([word.text for line in lists for word in line.names])
-        for statement in statements:
+        for statement in sorted(statements, key=_is_of_cables):  # a cable may end in one of the circuits
             try:
-                self._declare(read_rows(self._file(statement, files)))
+                if _is_of_cables(statement):
+                    self._declare(read_rows(self._file(statement, files)))
+                else:
+                    Circuits(root, statement, files, self._nodes).declare()
             except PlcError as error:
                 root.report.intact, root.report.doubted = False, None
                 root.report.add(*error.diagnostics)
@@ -134,6 +138,10 @@ class Schedules:
                 Diagnostic(f"no cables join `{word.text}` to the rest of the network", word.span, hint, "note")
             )
         return notes
+
+
+def _is_of_cables(statement: tree.Schedule) -> bool:
+    return statement.call is None or statement.call.name.text == "columns"
 
 
 def _place(node: tree.Node) -> tuple[Source, int, int]:

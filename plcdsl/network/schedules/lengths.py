@@ -17,7 +17,7 @@ _NUMBER = re.compile(r"([-+−]?[.,]?\d(?:[\d.,'’ ]*\d)?(?:[eE][-+]?\d+)?)\s*(
 class Lengths:
     def __init__(self, rows: Iterable[Row]) -> None:
         cells = (row.cells[role] for row in rows for role in ("length", "tolerance") if role in row.cells)
-        self._mark = decimal_mark((_split(cell)[0] for cell in cells), ())
+        self._mark = decimal_mark((split_number(cell)[0] for cell in cells), ())
 
     def value(self, row: Row) -> tree.Value:
         """Without a tolerance, or with one of zero, the length is known."""
@@ -30,15 +30,9 @@ class Lengths:
 
     def _number(self, row: Row, role: str) -> tree.Number:
         cell = row.cells[role]
-        digits, written_unit = _split(cell)
         if role == "length" and PLUS_MINUS.search(cell.text):
             raise refuse("this length has a tolerance in it", cell.span, "move that to a column `tolerance`")
-        # Between commas, a point can only be decimal.
-        mark = self._mark or ("." if row.header.delimiter == "," and "," not in digits else None)
-        if mark is None and re.search("[.,]", digits):
-            hint = "add a zero at its end if it has decimals, or else leave out the mark"
-            raise refuse(f"`{digits}` may have decimals or thousands", cell.span, hint)
-        number = read_number(digits, mark or ".")
+        number, written_unit = number_in(row, cell, self._mark)
         unit = unit_of(written_unit) if written_unit else _unit(row, role)
         if not math.isfinite(number) or unit is None:
             example = "`12.5 m`" if role == "length" else "`0.5 m` or `10 %`"
@@ -47,6 +41,17 @@ class Lengths:
             example = "`length (m)`" if role == "length" else "`tolerance (m)` or `tolerance (%)`"
             raise refuse(f"this {role} has no unit", cell.span, f"put one in the cell, or in the heading: {example}")
         return tree.Number(cell.source, cell.start, cell.end, repr(number), unit)
+
+
+def number_in(row: Row, cell: tree.Word, mark: str | None) -> tuple[float, str]:
+    """The number, or NaN, and the unit that follows it. `mark` is the table's decimal mark, if any cell shows that."""
+    digits, unit = split_number(cell)
+    # Between commas, a point can only be decimal.
+    mark = mark or ("." if row.header.delimiter == "," and "," not in digits else None)
+    if mark is None and re.search("[.,]", digits):
+        hint = "add a zero at its end if it has decimals, or else leave out the mark"
+        raise refuse(f"`{digits}` may have decimals or thousands", cell.span, hint)
+    return read_number(digits, mark or "."), unit
 
 
 def _unit(row: Row, role: str) -> str:
@@ -62,7 +67,7 @@ def _unit(row: Row, role: str) -> str:
     return "".join(stated)
 
 
-def _split(cell: tree.Word) -> tuple[str, str]:
+def split_number(cell: tree.Word) -> tuple[str, str]:
     """Its digits and what follows them."""
     found = _NUMBER.fullmatch(PLUS_MINUS.sub("", cell.text).strip())
     return (found[1], found[2]) if found else ("", "")

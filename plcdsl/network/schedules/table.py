@@ -36,9 +36,7 @@ def read_rows(file: DataFile) -> list[Row]:
     named = dict(file.naming.columns)
     unit = unit_of(named.pop("unit")) or "" if unit_of(named.get("unit", "")) else ""
     table = finder.find_table(replace(file, naming=replace(file.naming, columns=named)), LAYOUT, limits.PARTS)
-    rows = [Row(*_placed(row, source), row.header, unit) for row, source in _sources(file, table.rows)]
-    if len(rows) > limits.PARTS:
-        raise too_many_parts(rows[-1].origin.span)
+    rows = placed_rows(file, table, unit)
     for title, cells in table.unread.items():
         header = table.header_over(title)
         for role, telling in _TELLING.items():
@@ -46,6 +44,13 @@ def read_rows(file: DataFile) -> list[Row]:
                 raise refuse_column(file, header.line, title, f"it may give the `{role}`", role)
     table.settle_unread(SIGNS)
     return [row for row, found in zip(rows, table.rows, strict=True) if not _heads_a_section(row, found)]
+
+
+def placed_rows(file: DataFile, table: finder.Table, unit: str = "") -> list[Row]:
+    rows = [Row(*_placed(row, source), row.header, unit) for row, source in _sources(file, table.rows)]
+    if len(rows) > limits.PARTS:
+        raise too_many_parts(rows[-1].origin.span)
+    return rows
 
 
 def _heads_a_section(row: Row, found: finder.Row) -> bool:
