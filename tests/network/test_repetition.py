@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from support.netlists import LINE, PORTS, check, impedances, messages, unknowns
+from support.netlists import LINE, PORTS, check, element, impedances, messages, unknowns
 from support.runs import table, written
 
 import plcdsl
@@ -50,7 +50,7 @@ def spelt_out(phase):
 
 
 def paths(netlist, scenario=None, kind="load"):
-    return [element.path for element in netlist.networks[scenario].elements if element.kind == kind]
+    return [each.path for each in netlist.networks[scenario].elements if each.kind == kind]
 
 
 @pytest.mark.parametrize("step", ["simulate it", "predict it during late", "simulate it during night"])
@@ -101,6 +101,13 @@ def test_a_scenario_has_the_changes_and_the_unknowns_of_the_one_that_it_builds_o
     assert [impedances(netlist, name, "night")["L N"] for name in "abc"] == pytest.approx([20, 2, 25])
     assert paths(netlist, "dawn") == ["a", "c"]
     assert "late.b.z" in plcdsl.load(written(tmp_path, text)).during("night").parameters
+
+
+def test_an_appliance_that_a_scenario_changes_is_the_same_free_load_in_those_built_on_it():
+    text = LINE + "param p = 1 m\nparam q = 1\nload it at B : appliance(cord = p)\n"
+    netlist = check(text + "scenario late { set p = 2 m }\nscenario night : late { set q = 2 }")
+    names = [element(netlist, "it", scenario).models[0].free.name for scenario in (None, "late", "night")]
+    assert names == ["it", "late.it", "late.it"]
 
 
 def test_set_takes_a_pattern():

@@ -59,7 +59,7 @@ class Elements:
     nominals: Nominals
     choices: Choices
     tables: dict[tuple[object, ...], Expr]  # each file is read once
-    circuits: dict[str, object] = field(default_factory=dict)  # what each free load was first built from
+    circuits: dict[str, dict[object, str]] = field(default_factory=dict)  # a free load's names, by what it is built of
     parts: dict[tuple[object, ...], MeasuredPart] = field(default_factory=dict)  # likewise
 
     @property
@@ -185,9 +185,9 @@ class Elements:
         """A scenario that changes the arguments of a free load makes it another one, with curves of its own."""
         if built.free is None:
             return built
-        leaves = [(node.operation, node.payload) for node in walk(x for each in arguments.values() for x in each)]
-        is_same = self.circuits.setdefault(label.name, leaves) == leaves
-        name = label.name if is_same else f"{self.values.scenario}.{label.path}"
+        leaves = tuple((node.operation, node.payload) for node in walk(x for each in arguments.values() for x in each))
+        names = self.circuits.setdefault(label.name, {leaves: label.name})
+        name = names.setdefault(leaves, f"{self.values.scenario}.{label.path}")
         return replace(built, free=replace(built.free, name=name))
 
     def check_rules(self, rules: tuple[Rule, ...]) -> None:
