@@ -36,7 +36,13 @@ ELEMENTS = {
     "noise": "Sources of noise",
 }
 LISTS = {None: "", "live": "; one value, or a list by conductor", "pair": "; one value, or a list by pair"}
-FORMS = {"uncertain": "; a value or a prior", "spectrum": "; may depend on `f`"}
+LISTS["wire"] = LISTS["live"]
+FORMS = {
+    "counts": "; a list",
+    "names": "; a list",
+    "uncertain": "; a value or a prior",
+    "spectrum": "; may depend on `f`",
+}
 
 
 def page() -> str:
@@ -51,7 +57,9 @@ def page() -> str:
             blocks += _formulas(builtin_loads())
     for statement in dict.fromkeys(statement for statement, _ in METHODS if statement not in ELEMENTS):
         if statement == "deploy":
-            blocks += _entry("deploy", "The methods of `link`, with two more arguments", map(_option, DEMAND), level=2)
+            blocks += _entry(
+                "deploy", "The methods of `link`, with these further arguments", map(_option, DEMAND), level=2
+            )
         else:
             blocks += [f"## `{statement}`", *_methods(statement)]
     return "\n\n".join(blocks) + "\n"
@@ -100,7 +108,7 @@ def _default(value: float | str | Prior | Switch | Expr | None, unit: str, *, re
         case None:
             return "required" if required else "none"
         case bool() | str():
-            return f"`{str(value).lower()}`"
+            return f"`{value if isinstance(value, str) else str(value).lower()}`"
         case Switch(presence):
             return f"1 with a probability of {presence:g}, else 0"
         case Expr():

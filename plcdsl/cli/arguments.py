@@ -33,6 +33,9 @@ def parser() -> ArgumentParser:
     run.add_argument("files", nargs="+", type=Path, metavar="FILE")
     run.add_argument("--out", type=Path, metavar="DIR", help="the results' folder; with several files, the one above")
     run.add_argument("--seed", type=_whole(0), metavar="N", help="takes the place of the netlist's `seed`")
+    run.add_argument(
+        "--set", type=_setting, action="append", default=[], metavar="NAME=VALUE", help="give a `param` another value"
+    )
     run.add_argument("--fresh", action="store_true", help="run every step, even if its inputs have not changed")
     run.add_argument("--jobs", type=_whole(1), metavar="N", help="cores for one file, or files at a time")
     run.add_argument("--scheduler", metavar="ADDRESS", help="run on the Dask cluster at this address")
@@ -69,6 +72,11 @@ def parser() -> ArgumentParser:
     sample.add_argument("--scheduler", metavar="ADDRESS", help="run on the Dask cluster at this address")
     add_generator_options(sample, _whole(1))
 
+    grid = command("import", "importing", "print a netlist for an OpenDSS or a pandapower network")
+    grid.set_defaults(function="plcdsl.cli.importing:import_grid")
+    grid.add_argument("file", type=Path, metavar="FILE", help="a master .dss file, or a .json file")
+    grid.add_argument("--transformer", metavar="NAME", help="the one whose feeder to take, if there are several")
+
     inspect = command("inspect", "tools", "list the traces in a measurement file, or the links in a report")
     inspect.add_argument("file", type=Path, metavar="MEASUREMENT")
     inspect.add_argument("--json", action="store_true", help="print JSON")
@@ -80,6 +88,13 @@ def parser() -> ArgumentParser:
     lsp = command("lsp", "tools", "serve an editor over standard input and output")
     lsp.add_argument("--stdio", action="store_true", help="changes nothing; some editors pass it")
     return top
+
+
+def _setting(text: str) -> tuple[str, str]:
+    name, _, value = (part.strip() for part in text.partition("="))
+    if not (name and value):
+        raise ArgumentTypeError(f'takes a name and a value, as in drop="20 m", not {text!r}')
+    return name, value
 
 
 def _whole(least: int) -> Callable[[str], int]:

@@ -28,6 +28,7 @@ from plcdsl.network.experiments.fixtures import Fixtures
 from plcdsl.network.experiments.measurements import Sources
 from plcdsl.network.experiments.reports import Reports
 from plcdsl.network.experiments.steps import Steps, check_unknowns
+from plcdsl.network.experiments.studies import Studies
 from plcdsl.network.names.error_report import Reference, Report, Stop
 from plcdsl.network.names.includes import Files, read_source
 from plcdsl.network.names.root import root_scope
@@ -38,6 +39,7 @@ from plcdsl.network.values.evaluation import Values
 from plcdsl.network.values.options import Options
 from plcdsl.network.values.settings import read_settings
 from plcdsl.network.values.unknowns import Draft, Unknowns
+from plcdsl.network.values.unrolling import Unroller
 from plcdsl.syntax import tree
 
 _FRAMES = 20_000  # enough for the deepest nesting that the limits allow
@@ -98,7 +100,7 @@ def _analyse(
     report, netlist, root, files = Report(editor=editor), None, None, None
     with _deep_stack(), without_collection(), suppress(Stop), report:
         files = Files(report, source, path, disk, held)
-        root = root_scope(report, files)
+        root = root_scope(report, files, Unroller(report))
         netlist = _check(root, files, path, phases)
     inputs = frozenset(files.inputs if files else ())
     return Analysis(netlist, report.diagnostics(source), tuple(report.references.values()), root, inputs)
@@ -113,11 +115,12 @@ def _check(root: Scope, files: Files, path: Path, phases: Mapping[str, str]) -> 
     values = Values(report, unknowns := Unknowns(report))
     options = Options(values, files)
     settings = read_settings(root, values, options)
-    nominals = Nominals(root, files.file)
+    nominals = Nominals(root, files.source)
     choices = Choices(recipes, settings.conductors, nominals, phases)
     elements = Elements(values, files, nominals, choices, {})
     flattener = Flattener(recipes, settings.conductors, choices)
-    variants = Networks(root, flattener.layout(root), settings, flattener, elements).variants
+    studies = Studies(root, Networks(root, flattener.layout(root), settings, flattener, elements), recipes)
+    variants = studies.networks.variants
     scratch = Values(report, Unknowns(report))
     if "mains" in settings.stated:
         scratch.voltage = replace(scratch.voltage, expr=constant(values.voltage.expr.value or 1))
@@ -126,7 +129,8 @@ def _check(root: Scope, files: Files, path: Path, phases: Mapping[str, str]) -> 
     channels, fixtures, reports = Channels(root, variants), Fixtures(Defaults(values, nominals)), Reports(values)
     named = (symbol for symbol in root.declared if symbol.kind == "measurement")
     measured = [report.attempt(_measurement, symbol, files, channels, fixtures, reports) for symbol in named]
-    steps = Steps(root, files, settings, channels, tuple(reports.learnt.values())).read()
+    measurements = {measurement.name: measurement for measurement in measured if measurement}
+    steps = Steps(root, files, settings, channels, studies, measurements, tuple(reports.learnt.values())).read()
     fitted = read_fitted(root, options)
     pairs = channels.of_netlist(steps)
     if not measured and not any(isinstance(statement, tree.Step) for statement in root.statements):
@@ -149,13 +153,15 @@ def _check(root: Scope, files: Files, path: Path, phases: Mapping[str, str]) -> 
         networks,
         settings.sweep,
         pairs,
-        {measurement.name: measurement for measurement in measured if measurement},
+        measurements,
         steps,
         settings.seed,
         tuple(files.inputs.values()),
         _origins(root, files, tuple(settings.conductors), counted, unknowns, nominals),
         (*schedules.notes(networks[None]), *bypass_notes(networks), *report.notes),
         phases=phases,
+        swept=studies.swept,
+        filters=studies.filters,
     )
     return with_earlier_fit(netlist, fitted)
 
@@ -183,16 +189,15 @@ def _origins(
     nominals: Nominals,
 ) -> Origins:
     """A piece of text is the place of an unknown or a choice only if it makes no other."""
-    users = Counter([id(draft.origin) for draft in counted] + [id(calls) for _, calls in unknowns.choices.values()])
+    texts = [draft.origin for draft in counted] + [calls[0] for _, calls in unknowns.choices.values() if calls]
+    users = Counter(node.position for node in texts if node)
 
-    def own(text: object, node: tree.Node | None) -> bool:
-        return node is not None and node.source is files.source and users[id(text)] == 1
+    def own(node: tree.Node | None) -> bool:
+        return node is not None and node.source is files.source and not node.passes and users[node.position] == 1
 
-    values = tuple(draft.origin if own(draft.origin, draft.origin) else None for draft in counted)
+    values = tuple(draft.origin if own(draft.origin) else None for draft in counted)
     candidates = tuple(
-        calls
-        if len(calls) == len(choice.types) and own(calls, calls[0]) and choice.name not in nominals.stated
-        else None
+        calls if len(calls) == len(choice.types) and own(calls[0]) and choice.name not in nominals.stated else None
         for choice, (_, calls) in unknowns.choices.items()
     )
     units, paths = tuple(draft.unit for draft in counted), tuple(files.paths.values())

@@ -271,6 +271,26 @@ def test_a_hundred_outlets_are_legible_folded_and_unfolded(office, width):
     assert wiring.locator('[data-name="main"] text').bounding_box()["height"] >= 11
 
 
+def test_a_study_has_one_figure_for_its_values_and_a_column_for_each_scenario(browser, tmp_path):
+    text = """conductors L, N
+sweep linear(start = 2 MHz, stop = 20 MHz, points = 20)
+param drop = 6 m
+outlet o[1..3]
+for k in 1..2 { cable c[k] from o[k] to o[k + 1] : thin_wire(radius = 1 mm, length = k * drop) }
+modem m[1] at o[1] : resistor(R = 50 ohm)
+modem m[2] at o[2] : resistor(R = 50 ohm)
+scenario lit { load lamp at o[3] : impedance(z = 10 ohm) }
+simulate curves of m[1] -> m[2] for drop in linear(1 m, 30 m, 30)
+link rates of m[1] -> m[2] for drop in [9 m, 1 m, 5 m] : g3_fcc(psd = -40 dBm/Hz, noise = -60 dBm/Hz)
+deploy both of m[2] -> m[1] during declared, lit : g3_fcc(psd = -40 dBm/Hz, noise = -60 dBm/Hz, demand = 1 kbit/s)
+"""
+    with opened(browser, render_report(finished(tmp_path, text)), tmp_path) as page:
+        assert list(traces(shown(page, "Transfer function at each value"))) == [f"drop = {k} m" for k in range(1, 31)]
+        assert len(traces(shown(page, "Rate at each value"))["median"]) == 3
+        expect(shown(page, "Scenarios side by side")).to_contain_text("both[lit]")
+        expect(shown(page, "Wiring").locator(".subject")).to_contain_text("m[2]")
+
+
 def test_a_circuit_folds_and_a_search_opens_it_again(office):
     wiring = shown(office, "Wiring")
     wiring.get_by_role("button", name="Fold all", exact=True).click()

@@ -14,7 +14,20 @@ class Option:
     """An `uncertain` option takes a value or a prior, and a `spectrum` an expression of `f`. Both give an `Expr`."""
 
     name: str
-    form: Literal["number", "count", "uncertain", "spectrum", "word", "text", "texts", "path", "columns"]
+    form: Literal[
+        "number",
+        "count",
+        "counts",
+        "uncertain",
+        "spectrum",
+        "word",
+        "text",
+        "texts",
+        "path",
+        "columns",
+        "names",
+        "model",
+    ]
     meaning: str
     default: float | str | bool | Prior | Expr | None = None
     required: bool = False

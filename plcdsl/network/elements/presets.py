@@ -19,7 +19,8 @@ from plcdsl.network.values.hover import refer_arguments
 from plcdsl.syntax import tree
 
 TABLE, SPECTRUM = METHODS["load", "table"], METHODS["noise", "file"]
-FROM_FILES = {method.name: method for method in (TABLE, SPECTRUM)}
+PART = METHODS["series", "touchstone"]
+FROM_FILES = {method.name: method for method in (TABLE, SPECTRUM, PART)}
 _MODELS = "type", "model", "choice"
 _SIZES = {"radius", "awg", "area"}  # whichever is given last holds
 ABSENT, LIKE = "absent", "like"
@@ -166,12 +167,12 @@ class Recipes:
 
 def _calls(symbol: Symbol) -> tuple[tree.Call, ...]:
     if isinstance(symbol.node, tree.Choice):
-        return tuple(map(_as_call, symbol.node.options))
+        return tuple(map(as_call, symbol.node.options))
     assert isinstance(symbol.node, tree.Element | tree.Insert | tree.Preset)
     return symbol.node.models
 
 
-def _as_call(option: tree.Path | tree.Call) -> tree.Call:
+def as_call(option: tree.Path | tree.Call) -> tree.Call:
     if isinstance(option, tree.Call):
         return option
     return tree.Call(option.source, option.start, option.end, option.parts[-1], ())

@@ -1,7 +1,7 @@
 """Reads the arguments of sweeps, data sources, likelihoods and steps against the table of methods."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from plcdsl.core.errors import Diagnostic, PlcError, refuse
@@ -79,6 +79,8 @@ class Options:
                 return self._values.default(option.default, label, si(option.unit)).expr
             return option.default
         given = given.unwrapped()
+        if option.form in ("names", "model"):  # only the network can tell what they mean
+            return given
         node = given.value.bare
         if option.form in ("columns", "texts"):
             return read_columns(given, option.roles) if option.roles else read_texts(given)
@@ -101,6 +103,9 @@ class Options:
             if option.form == "text":
                 return node.text
             return self._files.locate(node, is_input=not option.folder)
+        if option.form == "counts":
+            items = node.values if isinstance(node, tree.Items) else (given.value,)
+            return tuple(self._fixed(replace(option, form="count"), Given(item, given.scope)) for item in items) or None
         if option.form == "uncertain":
             return self._values.state(given, label, Slot.of(option)).expr
         return self._fixed(option, given)

@@ -1,7 +1,7 @@
 """Collects the unknowns as they turn up, and in the end gives those that count their columns."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import get_args
 
@@ -46,15 +46,20 @@ class Unknowns:
         self._report = report
         self.drafts: list[Draft] = []
         self.choices: dict[Choice, tuple[int, tuple[tree.Node, ...]]] = {}  # each with its index and its text
+        self.swept: set[Draft] = set()  # the stand-ins for swept `param`s, which are no unknowns of the space
         self._named: dict[tuple[str, Uncertain], Draft] = {}
         self._names: set[str] = set()
         self._uses: dict[tuple[Role, str | None], list[Expr]] = {}
         self._formulas: list[Expr] = []
 
-    def add(self, label: Label, belief: Uncertain, origin: tree.Value | None, scenario: str | None = None) -> Expr:
-        """A scenario that works an element out anew finds the same unknowns, except where it changes their priors."""
-        if label.name in self._names and (label.name, belief) not in self._named:
-            label = replace(label, scenario=scenario or label.scenario)
+    def add(self, label: Label, belief: Uncertain, origin: tree.Value | None, scenarios: Sequence[str] = ()) -> Expr:
+        """A scenario that works an element out anew finds the same unknowns, except where it changes their priors.
+
+        `scenarios` are those that it builds on, and then itself.
+        """
+        for scenario in scenarios if label.name in self._names else ():
+            if (label.name, belief) not in self._named:
+                label = replace(label, scenario=scenario)
         if (label.name, belief) not in self._named:
             draft = Draft(label, belief.unit, belief.prior, belief.nominal, origin, unknown(len(self.drafts)))
             self.drafts.append(draft)
@@ -77,7 +82,7 @@ class Unknowns:
         """The unknowns that something uses, in the order of their columns, each with its role and scenario."""
         users: dict[int, list[tuple[Role, str | None]]] = {}
         for user in sorted(self._uses, key=lambda user: (_ROLES.index(user[0]), user[1] is not None)):
-            for index in columns(self._uses[user]):
+            for index in (index for index in columns(self._uses[user]) if self.drafts[index] not in self.swept):
                 users.setdefault(index, []).append(user)
         found = {}
         for index, ((role, scenario), *others) in users.items():
@@ -105,6 +110,8 @@ class Unknowns:
             belief = draft.unit.symbol, draft.prior, draft.nominal
             unknowns.append(Unknown(label.name, *belief, role, label.owner, label.condition, smooth, scenario))
             draft.leaf.payload = column
+        for draft in self.swept:
+            draft.leaf.payload = len(unknowns)
         return Space(tuple(unknowns), tuple(self.choices))
 
 
