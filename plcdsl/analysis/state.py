@@ -12,7 +12,7 @@ from plcdsl.core.curves import Curves, within
 from plcdsl.core.space import Space
 from plcdsl.core.spelling import prefixed
 from plcdsl.inference.belief import Belief
-from plcdsl.network.records import Netlist, Step
+from plcdsl.network.records import Netlist, Network, Step
 from plcdsl.problem.assembly import build_problem, free_problem
 from plcdsl.problem.problem import Problem
 from plcdsl.results.records import Truth
@@ -61,6 +61,14 @@ class State:
     def truth(self) -> Truth | None:
         """What a prediction is compared with: the truth behind the last fit, else the netlist's only one."""
         return self.fit.truth if self.fit else self.truth_of(list(self.truths))
+
+    def fitted_networks(self, step: Step) -> list[Network]:
+        """No others are looked up, so that editing them costs no fit. A stored fit may have seen any."""
+        netlist = self.netlist
+        measured = (netlist.measurements[name].scenario for name in step.measurements)
+        return [
+            netlist.networks[name] for name in dict.fromkeys(netlist.networks if step.method == "stored" else measured)
+        ]
 
     def truth_of(self, measurements: Sequence[str]) -> Truth | None:
         """The one truth behind all of these, if there is one."""

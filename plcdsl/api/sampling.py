@@ -71,7 +71,7 @@ class Sampler:
             raise refuse(f"one sample would have more than {limits.ROWS:,} values", hint="take fewer channels or taps")
         posterior = _posterior(netlist, fit, seed, frequencies) if fit else None
         plan = compile_plan(posterior.network(network, frequencies) if posterior else network, query)
-        replaced = circuit_names(netlist, posterior.curves if posterior else None)
+        replaced = circuit_names(space, [network], posterior.curves if posterior else None)
         declared = np.array([unknown.scenario in (None, scenario) for unknown in space.unknowns], bool)
         columns = np.flatnonzero(space.with_role("network") & declared & ~np.isin(space.names, list(replaced)))
         choices = np.array([index for index in plan.choices if space.choices[index].name not in replaced], np.int64)

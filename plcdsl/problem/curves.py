@@ -7,10 +7,11 @@ from functools import cache
 from plcdsl.core.arrays import Floats
 from plcdsl.core.curves import ELEMENT, NODE, OWN, REFLECTION, Curves, channel_name, kind_of, within
 from plcdsl.core.expressions import ZERO, Expr, columns, curve, exp, select, table
+from plcdsl.core.space import Space
 from plcdsl.library.equivalent import Branch, Equivalent, Free
 from plcdsl.library.free_load import REFERENCE_OHMS, entries_of, free_load
 from plcdsl.library.lumped import across
-from plcdsl.network.records import REFLECTIONS, Element, Netlist, Network, Readings
+from plcdsl.network.records import REFLECTIONS, Element, Network, Readings
 from plcdsl.plan.query import Channel
 
 
@@ -19,15 +20,15 @@ def free_loads(networks: Iterable[Network]) -> list[Free]:
     return list({(model.free.name, model.free.wires): model.free for model in models if model.free}.values())
 
 
-def fitted_loads(netlist: Netlist, curves: Curves | None) -> list[Free]:
+def fitted_loads(networks: Collection[Network], curves: Curves | None) -> list[Free]:
     """The loads whose circuits these curves replace."""
-    return [free for free in free_loads(netlist.networks.values()) if curves and _is_fitted(free, curves.names)]
+    return [free for free in free_loads(networks) if curves and _is_fitted(free, curves.names)]
 
 
-def circuit_names(netlist: Netlist, curves: Curves | None) -> set[str]:
+def circuit_names(space: Space, networks: Collection[Network], curves: Curves | None) -> set[str]:
     """The unknowns and switches of those circuits, of which the fit says nothing. A `param` is none of them."""
-    loads, space = set(fitted_loads(netlist, curves)), netlist.space
-    elements = dict.fromkeys(element for network in netlist.networks.values() for element in network.elements)
+    loads = set(fitted_loads(networks, curves))
+    elements = dict.fromkeys(element for network in networks for element in network.elements)
     found: set[str] = set()
     for element, model in ((each, model) for each in elements for model in each.models if model.free in loads):
         unknowns = [space.unknowns[column] for column in columns(branch.admittance for branch in model.branches)]

@@ -107,7 +107,7 @@ def _netlists(result: StepResult, state: State) -> dict[str, str]:
             belief.best_types,
             folder,
             result.verdict,
-            circuit_names(state.netlist, belief.best_curves),
+            circuit_names(state.space, state.netlist.networks.values(), belief.best_curves),
         )
     if result.step.kind == "discover":
         texts["discovered.plc"] = relocated_source(state.netlist, folder)

@@ -48,7 +48,7 @@ def assess_fit(
     evidence = Evidence(problem, belief.best, tangent, predicted, expected.mean, tolerance_db, max(freedom, 0))
     verdict = judge_fit(evidence, bool(belief.curves and belief.curves.of_kinds([NODE])))
     # The leads that we assume shrink to nothing whenever there are none, and a cord only stands in for a delay.
-    circuits = circuit_names(state.netlist, belief.curves)
+    circuits = circuit_names(state.space, state.fitted_networks(step), belief.curves)
     at_edge = tuple(name for name in verdict.at_edge if not name.startswith(f"{ASSUMED}.") and name not in circuits)
     verdict = replace(
         verdict, at_edge=at_edge, suspects=_suspects(belief.curves) if verdict.verdict == "misfit" else ()

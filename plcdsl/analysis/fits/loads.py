@@ -5,7 +5,7 @@ import numpy as np
 from plcdsl.analysis.channels.bands import band
 from plcdsl.analysis.draws import Draws
 from plcdsl.library.free_load import impedance
-from plcdsl.network.records import Netlist, Network
+from plcdsl.network.records import Network
 from plcdsl.plan.compiler import compile_plan
 from plcdsl.plan.query import Channel, Query
 from plcdsl.problem.curves import fitted_loads
@@ -13,12 +13,12 @@ from plcdsl.results.records import Coded, Table
 from plcdsl.solver.solver import Solver
 
 
-def load_tables(netlist: Netlist, draws: Draws) -> dict[str, Table]:
+def load_tables(networks: list[Network], draws: Draws) -> dict[str, Table]:
     """At the plug. The impedance has the median of the draws' magnitudes, and the circular mean of their phases."""
-    loads = fitted_loads(netlist, draws.curves)
+    loads = fitted_loads(networks, draws.curves)
     if not (loads and draws.curves):
         return {}
-    ports = (port for network in netlist.networks.values() for port in network.transmitters.values())
+    ports = (port for network in networks for port in network.transmitters.values())
     port, knots = next(ports), draws.curves.knots
     query = Query(tuple(Channel.of_formula(impedance(load), port) for load in loads), knots)
     ohms = draws.transfer(Solver(compile_plan(Network({}, (), {}, {}), query), planar=True))

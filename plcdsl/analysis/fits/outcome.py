@@ -33,11 +33,10 @@ def outcome_of(
     """`searched` is the belief that settled the types which this one leaves fixed."""
     assert isinstance(step.options, FitOptions)
     progress("judging the fit", 1.0)
-    truth = state.truth_of(step.measurements)
-    tables: dict[str, Table] = {
-        "parameters": parameters_table(state.space, belief, truth, circuit_names(state.netlist, belief.curves))
-    }
-    tables |= choice_tables(state.space, belief, truth, searched) | load_tables(state.netlist, Draws.of(belief))
+    truth, networks = state.truth_of(step.measurements), state.fitted_networks(step)
+    circuits = circuit_names(state.space, networks, belief.curves)
+    tables: dict[str, Table] = {"parameters": parameters_table(state.space, belief, truth, circuits)}
+    tables |= choice_tables(state.space, belief, truth, searched) | load_tables(networks, Draws.of(belief))
     summary, notes = Summary(len(belief.x)), narrowness_notes(state.space, belief)
     if problem:
         comparison = assess_fit(step, state, problem, belief, step.options.tolerance, rng)

@@ -49,7 +49,7 @@ class Attempts:
     @property
     def are_enough(self) -> bool:
         """Real data are seldom met to the noise. It is then enough that another line ends at the same fit."""
-        successes = len(self) if self.meets_data(self.best) else self.confirmations
+        successes = len(self) if self.meets_data(self.best) else self.confirmations * (not self._leans(self.best))
         return successes >= self._effort or len(self) >= self._limit * self._effort or not self._starts.has_unknowns
 
     @property
@@ -66,7 +66,10 @@ class Attempts:
     def meets_data(self, fit: Fit) -> bool:
         problem = self._starts.problem
         is_within_leeway = problem.leeway.all() and fit.point.rms**2 <= problem.leeway.mean() + self._starts.noise**2
-        return bool(is_within_leeway) or (fit.is_at_noise and not leans_on_a_floor(problem, fit.noise.x))
+        return bool(is_within_leeway) or (fit.is_at_noise and not self._leans(fit))
+
+    def _leans(self, fit: Fit) -> bool:
+        return leans_on_a_floor(self._starts.problem, fit.noise.x)
 
     @property
     def _affordable(self) -> float:

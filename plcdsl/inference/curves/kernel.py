@@ -23,7 +23,8 @@ OVERLAP = 1.3  # half-widths from one resonance to the next, which leaves the pr
 # Before any data: the variance of a real pole's weight, and that of the broadest resonance. Those of sharper ones fall
 # with this power of their width, which a new member may lower by up to 1.
 POLE_VARIANCE, RESONANCE_VARIANCE, FALL = 0.15, 0.05, 2.8
-USUAL_DISCREPANCY = 0.004  # nepers, or 0.035 dB: about what a good model of a cable misses of a real one
+# Nepers, or 0.1 dB: what cables with uneven wires leave at a node. Free loads hide that from the residual.
+USUAL_DISCREPANCY = 0.012
 SMOOTH_LEVELS = 3  # that a smooth curve has
 # A factor is drawn towards 1 as if by so many weights: the curve's, the level's and the resonance's.
 CONFIDENCE = 0.5, 0.5, 0.1
