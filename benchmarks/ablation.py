@@ -12,7 +12,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from houses import Variant, write_house
 from reporting import FIRST_SEED, markdown
 from scoring import with_steps
 from threadpoolctl import threadpool_limits
@@ -23,10 +22,6 @@ from plcdsl.inference.auto.search import Search
 from plcdsl.inference.auto.tuning import MoveShares, Tuning
 from plcdsl.inference.belief import silent
 from plcdsl.problem.assembly import build_problem
-
-
-def house(seed: int, folder: Path) -> Path:
-    return write_house(folder, seed, Variant(3, couplers=False, hidden=0)) / "house.plc"
 
 
 def measured(text: str, folder: Path) -> Path:
@@ -47,18 +42,16 @@ class Case:
 
 MOVES = {f"the move `{move.name}`": {"shares": MoveShares(**{move.name: 0})} for move in fields(MoveShares)}
 CASES = {
-    "house": Case(
-        house,
-        Tuning(open_order_attempts=(1, 1)),
+    "home": Case(
+        lambda seed, folder: measured(generate.home(seed), folder),
+        Tuning(attempts=(1, 1)),
         {
             "hopping": {"hopping": False},
-            "frequency continuation": {"continuation": False},
             "guiding moves to the residual": {"guided": 0},
-            "aiming resonances at the residual": {"focused": 0},
             "polishing a move's own part": {"polished": 0},
+            **MOVES,
         },
     ),
-    "moves": Case(house, Tuning(open_order_attempts=(1, 1)), MOVES),
     "types": Case(
         lambda seed, folder: measured(generate.industrial(seed, unknown_types=True), folder),
         Tuning(attempts=(1, 1)),
@@ -76,8 +69,8 @@ def searched(path: Path, tuning: Tuning) -> tuple[float, float, float]:
     """The residual, less the log of the evidence, and the processor's seconds."""
     netlist, started = plcdsl.load(path).netlist, time.process_time()
     problem = build_problem(netlist, list(netlist.measurements.values()))
-    fit = Search(problem, 1.0, tuning, np.random.default_rng(0), silent).run()
-    return fit.point.rms, fit.height, time.process_time() - started
+    fit = Search(problem, 1.0, tuning, np.random.default_rng(0), silent).run()[0]
+    return fit.point.rms, fit.negative_log_evidence, time.process_time() - started
 
 
 def main() -> None:

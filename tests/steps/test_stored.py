@@ -1,4 +1,4 @@
-"""`stored`, on results that format version 1 wrote. They are in `version_1`, and must never be made anew."""
+"""`stored`, on results that earlier formats wrote. They are in `version_*`, and must never be made anew."""
 
 import shutil
 from pathlib import Path
@@ -101,3 +101,13 @@ def test_a_calibrated_netlist_of_version_1_still_simulates_its_fit(tmp_path):
         np.loadtxt(step / "1-T-X.s2p", comments=["!", "#"]) for step in (old, results.directory / "nominal")
     )
     assert after == pytest.approx(before, abs=1e-8)
+
+
+@pytest.mark.filterwarnings("ignore:.*does not explain its data")
+def test_a_fit_of_version_2_with_an_appliance_and_a_correction_gives_its_own_curves(tmp_path):
+    old = shutil.copytree(Path(__file__).with_name("version_2"), tmp_path / "old")
+    text = (old / "plant.plc").read_text("utf-8").replace("calibrate fit", 'calibrate fit : stored("results/fit")')
+    again = plcdsl.run(written(old, text, "again.plc")).directory
+    before, after = (table(folder / "fit/transfer.csv") for folder in (old / "results", again))
+    for column in ("magnitude_db", "phase_deg", "lower_db", "upper_db"):
+        assert after[column] == pytest.approx(before[column], abs=1e-6)

@@ -69,7 +69,8 @@ class Attempts:
         return bool(is_within_leeway) or (fit.is_at_noise and not self._leans(fit))
 
     def _leans(self, fit: Fit) -> bool:
-        return leans_on_a_floor(self._starts.problem, fit.noise.x)
+        """Whether its residual passes for noise only by a floor that may hide a wrong mode."""
+        return fit.is_at_noise and leans_on_a_floor(self._starts.problem, fit.noise.x)
 
     @property
     def _affordable(self) -> float:
