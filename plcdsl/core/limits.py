@@ -19,6 +19,7 @@ NOTES = 20  # of one kind
 EXPANDED_BYTES = 50_000_000  # of a netlist with its templates and scenarios written out
 CHANNELS = 1_000_000
 SWEPT_VALUES = 1_000  # of a `param` in one step
+DERIVATIVES = 2_000_000  # responses × unknowns in one plan, each of which takes up to a kilobyte
 STATIONS = 500  # of one `deploy`: its modems, and the outlets that repeaters may go to
 
 
@@ -33,3 +34,10 @@ def too_many_parts(span: Span) -> PlcError:
 
 def too_many_unknowns(span: Span) -> PlcError:
     return refuse(f"this netlist has more than {UNKNOWNS:,} unknowns", span, "give some of them known values")
+
+
+def too_many_derivatives(responses: int, unknowns: int) -> PlcError:
+    message = f"{responses:,} responses in {unknowns:,} unknowns need more than {DERIVATIVES:,} derivatives"
+    return refuse(
+        message, hint="fit fewer links at once, or leave out sources of noise: each is a response of every link"
+    )

@@ -22,7 +22,7 @@ USUAL_LEVELS = -80.0, -120.0  # dBm/Hz, of narrowband and of broadband systems
 TERMS = "level", "slope", "bend", "cubic", "quartic"
 SHARED_DB = 20.0, 10.0, 4.0, 3.0, 2.0  # their standard deviations
 OWN_DB = 8.0, 3.0, 2.0
-RIPPLE_DB = 1.5  # rms, by which a real spectrum strays from such curves; the correction of a fit takes that up
+RIPPLE_DB = 1.5  # rms, by which a real spectrum strays from such curves; the discrepancy of a fit takes that up
 # dBm/Hz: about 120 dBµV over CENELEC A. It stands in where a report says nothing of its `psd`, and then drops out.
 USUAL_PSD = -35.0
 

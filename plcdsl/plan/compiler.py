@@ -5,6 +5,7 @@ from functools import cache
 
 import numpy as np
 
+from plcdsl.core import limits
 from plcdsl.core.allocation import without_collection
 from plcdsl.core.decibels import DB_PER_NEPER
 from plcdsl.network.records import Network
@@ -34,6 +35,8 @@ def compile_plan(network: Network, query: Query, derivatives: bool = False) -> P
     slopes = None
     if derivatives:  # last on the tape, so that a call for values need not read them
         varied = [*columns, *(column + part for column in tape.curves.values() for part in range(2))]
+        if len(varied) * len(values) > limits.DERIVATIVES:
+            raise limits.too_many_derivatives(len(values), len(varied))
         slopes, adjoint = np.empty((len(varied), len(values), 3), np.int64), Adjoint(reduction)
         by_response = dict(each for equations in solved for each in adjoint.differentiate(equations))
         turned = cache(lambda weight: tape.multiply(turn, weight))

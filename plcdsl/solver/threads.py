@@ -5,7 +5,7 @@ Threads are started for each call, so nothing is left that a `fork` could break.
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import TypeVar
 
@@ -33,13 +33,20 @@ def using_cores(count: int) -> Iterator[None]:
 
 
 def in_parallel(job: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-    """`map` on all cores. Each job has one core to itself."""
+    """`map` on all cores. Each job has one core to itself.
+
+    After an interrupt, a long job ends when it next comes here, as it does for each call of the solver.
+    """
+    if hasattr(_local, "is_over") and _local.is_over.is_set():
+        raise CancelledError
     if len(items) < 2 or cores() < 2:
         return [job(item) for item in items]
-    pool = ThreadPoolExecutor(cores(), initializer=setattr, initargs=(_local, "cores", 1))
+    is_over = threading.Event()
+    pool = ThreadPoolExecutor(cores(), initializer=lambda: vars(_local).update(cores=1, is_over=is_over))
     try:
         return list(pool.map(job, items))
     finally:
+        is_over.set()
         pool.shutdown(cancel_futures=True)
 
 

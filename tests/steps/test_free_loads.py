@@ -5,6 +5,7 @@ import pytest
 from support.runs import response, rows_by, summary, table, written
 
 import plcdsl
+from plcdsl.core import limits
 
 WIRING = """conductors L, N
 sweep linear(start = 2 MHz, stop = 20 MHz, points = 61)
@@ -108,3 +109,9 @@ def test_a_dead_end_that_nobody_measured_gets_a_wide_band(tmp_path):
     assert length["lower"] < 6 < length["upper"]
     inside, width = held(true, found, "a", "d")
     assert inside > 0.8 and width > 5 * held(true, found, "a", "c")[1]
+
+
+def test_a_fit_with_too_many_derivatives_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "DERIVATIVES", 10)
+    with pytest.raises(plcdsl.PlcError, match="need more than 10 derivatives"):
+        plcdsl.run(written(tmp_path, f"{surveyed(tmp_path, 'c')[1]}calibrate fit\n"))
