@@ -106,7 +106,7 @@ class Member:
         tolerance = tuning.tolerance(tuning.loose, len(landscape.columns(self.types)))
         for _ in range(tuning.adapting_steps):
             noisier = replace(landscape, loss=replace(loss, roots=loss.roots / factor))
-            start = noisier.enter(point)
+            start, tangent = noisier.enter(point), None  # a large plant has no room for two
             point, damping = noisier.step(start, tangent := noisier.linearise(start), damping, tolerance)
             factor, before = max(1.0, tuning.cooling * factor, MAD_TO_SD * np.median(_sizes(point, loss))), factor
             if start.cost - point.cost < tolerance and factor >= before:
