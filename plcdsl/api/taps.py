@@ -47,7 +47,7 @@ class Taps:
         if not len(within):
             message = f"the taps' frequencies, {step:g} Hz apart and below {self.rate / 2:g} Hz, all miss the sweep"
             raise refuse(message, hint=f"take a rate above {2 * sweep.max():g} Hz, and enough taps")
-        return within
+        return np.asarray(within, float)
 
     def impulse(self, frequencies: Floats, h: Complexes) -> Floats:
         """Along the last axis, from H on some of the bins."""

@@ -94,14 +94,6 @@ class Data:
         logarithms = (self.measured[along] + 1j * self.measured[across]) / DB_PER_NEPER
         return np.asarray(DB_PER_NEPER * self.height[along] * np.exp(-logarithms))
 
-    def in_predicted_frames(self, residuals: Floats) -> Floats:
-        """Along and across the prediction. Along the reading, even pure noise has one sign at every frequency."""
-        (along, across), turned = self.pairs, residuals.copy()
-        whole = residuals[along] + 1j * residuals[across]
-        whole *= np.exp(-1j * np.angle(DB_PER_NEPER * self.height[along] - whole))
-        turned[along], turned[across] = whole.real, whole.imag
-        return turned
-
     def differences(self, predicted: Floats) -> Floats:
         """Measured less predicted in decibels, in place.
 

@@ -1,5 +1,7 @@
 """Fits of an `appliance`, on truths that are no appliance's circuit."""
 
+import shutil
+
 import numpy as np
 import pytest
 from support.runs import response, rows_by, summary, table, written
@@ -96,9 +98,16 @@ def test_the_calibrated_netlist_gives_the_fit_again(fitted):
     again = plcdsl.run(path).directory
     fit, best, drawn = (table(step / "transfer.csv") for step in (folder / "fit", again / "best", again / "again"))
     assert drawn["upper_db"] == pytest.approx(fit["upper_db"], abs=1e-6)
-    assert best["magnitude_db"] == pytest.approx(fit["magnitude_db"], abs=0.1)
+    assert np.median(abs(best["magnitude_db"] - fit["magnitude_db"])) < 0.05
     model = plcdsl.load(path)
     assert model.transfer(model.nominal) == pytest.approx(response(best), rel=1e-4)
+
+
+def test_the_calibrated_netlist_is_refused_without_its_curves(fitted):
+    folder = fitted[1].directory / "fit"
+    lone = shutil.copytree(folder, folder.with_name("lone"), ignore=shutil.ignore_patterns("posterior.nc"))
+    with pytest.raises(plcdsl.PlcError, match=r"posterior\.nc"):
+        plcdsl.run(lone / "calibrated.plc")
 
 
 def test_a_dead_end_that_nobody_measured_gets_a_wide_band(tmp_path):

@@ -73,6 +73,12 @@ def test_a_fit_of_version_1_vouches_for_no_cable_that_has_become_causal(folder, 
     assert summary(results.directory / "old")["basis"]["verdict"] == (None if has_changed else "fits")
 
 
+@pytest.mark.filterwarnings("ignore:.*does not explain its data")
+def test_causal_cables_are_named_as_the_cause_where_a_fit_of_version_1_is_judged_anew(folder):
+    text = OPEN_TYPE.replace("thin_wire(", "round(loss_tangent = 0.02, ") + SURVEY + RECALL
+    assert "before these cables were causal" in str(plcdsl.run(written(folder, text)))
+
+
 def test_a_run_replaces_results_of_version_1_but_keeps_the_posterior_that_it_reads(folder):
     before = contents(folder / "old.results")
     path = written(folder, OPEN_TYPE + RECALL, "old.plc")

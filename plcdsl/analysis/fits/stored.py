@@ -71,7 +71,7 @@ def recall(step: Step, netlist: Netlist, rng: np.random.Generator) -> Recalled:
     belief = replace(belief, best=best, diagnostics={"matched": len(matched), "unknowns": len(ours)})
     is_judged_anew = bool(step.measurements) and set(fitted) <= set(step.measurements)
     notes, verdict = _notes(space, stored, {*matched, *borrowed}), None if is_judged_anew else stored.verdict
-    if stored.version == 1 and not is_judged_anew and _has_causal_cables(netlist):
+    if stored.version == 1 and _has_causal_cables(netlist):
         notes, verdict = (*notes, BEFORE_CAUSAL_CABLES), None if verdict == "fits" else verdict
     return Recalled(belief, stored.survey, verdict, notes)
 
@@ -161,4 +161,7 @@ def nominal_curves(netlist: Netlist) -> Curves | None:
     if netlist.fitted is None or not free_loads(netlist.networks.values()):
         return None
     path = netlist.fitted if netlist.fitted.name == POSTERIOR else netlist.fitted / POSTERIOR
-    return read_posterior(path).best_curves if path.is_file() else None
+    if not path.is_file():
+        hint = "put it back, or delete the line `fitted` to use each `appliance` as it is without data"
+        raise refuse(f"there is no `{path}`, which holds the fitted loads", hint=hint)
+    return read_posterior(path).best_curves

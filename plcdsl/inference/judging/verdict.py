@@ -11,7 +11,7 @@ from plcdsl.core.arrays import Flags, Floats
 from plcdsl.core.decibels import DB_PER_NEPER
 from plcdsl.inference.judging.edges import at_edge
 from plcdsl.inference.judging.neighbours import LEAST_NOISE_DB, MAD_TO_SD, Neighbours
-from plcdsl.inference.judging.noise_bounds import excesses
+from plcdsl.inference.judging.noise_bounds import excesses, noise_bound
 from plcdsl.inference.judging.scarcity import are_few, is_scarce
 from plcdsl.inference.judging.score_tests import patterned
 from plcdsl.inference.linearisation import Linearisation
@@ -77,8 +77,7 @@ def smooth_power(problem: Problem, residuals: Floats, x: Floats) -> Floats:
     """
     if not misfit_share(problem, residuals, x):
         return np.zeros(len(residuals))
-    turned = problem.data.in_predicted_frames(np.nan_to_num(residuals))
-    errors, _ = problem.likelihood.errors(turned, problem.likelihood.figures(x))
+    errors, _ = problem.likelihood.errors(np.nan_to_num(residuals), problem.likelihood.figures(x))
     return Neighbours(problem.data, problem.series).products(errors)
 
 
@@ -117,7 +116,8 @@ def _verdict(evidence: Evidence, doubt: Doubt | None, correction_db: float = 0.0
     misfit, is_wrong = misfits[worst], misfits[worst] > evidence.tolerance_db
     if not doubt and not is_wrong and max(excess.unproven for excess in beyond.values()) > evidence.tolerance_db:
         doubt = "coarse sweep"
-    word: Word = "misfit" if is_wrong and doubt != "few data" else "undecided" if doubt else "fits"
+    is_untestable = doubt == "few data" or (doubt == "no signal" and noise_bound(problem) > CLEAR_DB)
+    word: Word = "misfit" if is_wrong and not is_untestable else "undecided" if doubt else "fits"
     residual = _rms(data.differences(evidence.mean.copy())[data.scored])
     # What is left of the magnitudes once the smooth part is gone, whether or not the mean follows that.
     noise = min(residual, _root(((evidence.residuals**2 - smooth) / data.scales**2)[data.scored]))
