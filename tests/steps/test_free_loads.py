@@ -123,3 +123,22 @@ def test_a_fit_with_too_many_derivatives_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "DERIVATIVES", 10)
     with pytest.raises(plcdsl.PlcError, match="need more than 10 derivatives"):
         plcdsl.run(written(tmp_path, f"{surveyed(tmp_path, 'c')[1]}calibrate fit\n"))
+
+
+def test_the_draws_meet_the_data_where_these_see_a_conversion_of_modes_only_to_second_order(tmp_path):
+    """Between L and N, a balanced network does not show a little unbalance."""
+    text = """conductors L, N, PE
+sweep linear(start = 2 MHz, stop = 20 MHz, points = 60)
+outlet a, b, c
+cable ab from a to b : round(area = 1.5 mm2, loss_tangent = 0.03, length = 9 m)
+cable bc from b to c : like(ab)
+load supply at b on L, N, PE : {load}
+ports on L, N : resistor(R = 50 ohm)
+measurement survey of a -> c : {data}
+"""
+    truth = text.format(load="impedance(z = 40 ohm + s * 1 uH)", data="synthetic(noise = 0.05 dB, phase = true)")
+    plcdsl.run(written(tmp_path, truth.replace("on L, N, PE", "on L, N") + "simulate true", "true.plc"))
+    fitted = text.format(load="appliance(cord = 0 m)", data='file("true.results/synthetic-data/survey.csv")')
+    fit = plcdsl.run(written(tmp_path, f"{fitted}calibrate fit")).directory / "fit"
+    curve = table(fit / "transfer.csv")
+    assert summary(fit)["residual_rms_db"] < 0.1 and np.median(curve["upper_db"] - curve["lower_db"]) < 0.5

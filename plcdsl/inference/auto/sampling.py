@@ -22,6 +22,7 @@ from plcdsl.inference.auto.modes import Fit, stepped_draws
 from plcdsl.inference.auto.moves import Moves
 from plcdsl.inference.auto.rivals import Options
 from plcdsl.inference.auto.tuning import Tuning
+from plcdsl.inference.curves.basis import Basis
 from plcdsl.inference.linearisation import values
 from plcdsl.inference.metropolis import Population, first_size, metropolis_step
 from plcdsl.problem.likelihood import NU
@@ -145,14 +146,8 @@ class Sampler:
         if count > 1 or basis:
             tangent, left = landscape.linearise(anchor), np.arange(count)
             downhill, roots = landscape.downhill(anchor, tangent), tangent.whitened.roots
-            basis = basis and basis.with_the_rest_drawn(count, rng)
-            # The directions of the curves that are left out move the residuals too, which is no fault of a step.
-            by_rest = (
-                (replace(landscape, basis=basis).residuals(z, anchor.types) - anchor.residuals) * roots
-                if basis
-                else z[:, :0]
-            )
-            allowed = np.square(by_rest).sum(axis=1) + self.tuning.most_missed * max(self.fit.determined, 1)
+            basis, by_rest = self._with_the_rest(landscape, anchor, roots, count, rng) if basis else (None, 0.0)
+            allowed = np.full(count, self.tuning.most_missed * max(self.fit.determined, 1)) + by_rest
             for damping in self.tuning.step_dampings:
                 own = replace(landscape, basis=basis and replace(basis, rest=np.asarray(basis.rest)[left]))
                 changes = tangent.solve(downhill + tangent.slope_noise(len(left), damping, rng), damping)
@@ -164,6 +159,25 @@ class Sampler:
                     break
         curves = replace(landscape, basis=basis).passive_curves(z)
         return Sample(z[:, : len(landscape.problem.held)], np.tile(anchor.types, (count, 1)), curves)
+
+    def _with_the_rest(
+        self, landscape: Landscape, anchor: Point, roots: Floats, count: int, rng: np.random.Generator
+    ) -> tuple[Basis, Floats]:
+        """Draws the directions of the curves that are left out, and gives the power that they add to the residuals.
+
+        The data may see such a direction to second order, as they see a conversion between modes where there is none.
+        So the parts' share of a draw is halved until the data allow it.
+        """
+        assert landscape.basis
+        basis, z = landscape.basis.with_the_rest_drawn(count, rng), np.tile(anchor.z, (count, 1))
+        of_parts = ~basis.kernel.dictionary.is_discrepancy
+        for _ in range(self.tuning.halvings):
+            moved = (replace(landscape, basis=basis).residuals(z, anchor.types) - anchor.residuals) * roots
+            powers = np.square(moved).sum(axis=1)
+            if not (is_seen := ~(powers < self.tuning.unseen_power * len(roots))).any():
+                break
+            basis = replace(basis, rest=basis.rest * np.where(is_seen[:, None] & of_parts, 0.5, 1)[..., None])
+        return basis, powers
 
     def _variances_at(self, x: Floats) -> Floats:
         likelihood = self.fit.landscape.problem.likelihood

@@ -171,6 +171,10 @@ class Tuning:
     fewest_anchors: int = 8
     fewest_draws: int = 160  # for a fair 95 % band
     step_dampings: tuple[float, ...] = (2.0, 32.0, 512.0)  # from an anchor to its draws, tried in turn
+    unseen_power: float = (
+        4.0  # over the noise's, that the directions which are left out of a basis may add to a residual
+    )
+    halvings: int = 5  # of those, after which an effect of second order has a millionth of its power
     draw_chords: int = 3
     most_missed: float = 0.5  # of what a draw should move the residuals by, in power
     dampings: tuple[float, ...] = (0.0, 1.0, 4.0, 16.0, 64.0)  # tried in turn, in priors' worth
