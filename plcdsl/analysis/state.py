@@ -1,7 +1,7 @@
 """What one step hands to the next."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -103,7 +103,7 @@ class State:
         some = f"All {count:,} {noun} lie" if outside == count else f"{outside:,} of the {count:,} {noun} lie"
         return (f"{some} outside the measured band, {ends}. There the fit is carried on, and an appliance is unknown.",)
 
-    def draws(self) -> Draws:
+    def draws(self, scenario: str | None) -> Draws:
         """For predictions: the last posterior with its held unknowns drawn from their priors, else the prior.
 
         All steps get the same ones, so that two scenarios differ only by their change.
@@ -113,4 +113,8 @@ class State:
             return Draws(*self.space.draw(rng, MOST_DRAWS))
         draws, held = Draws.of(self.fit.belief), self.fit.belief.held
         draws.x[:, held] = self.space.draw(rng, len(draws.x))[0][:, held]
-        return draws
+        if draws.curves is None:
+            return draws
+        measurements = self.netlist.measurements
+        measured = {measurements[name].scenario for name in self.fit.step.measurements or measurements}
+        return draws if scenario in measured else replace(draws, curves=draws.curves.in_a_new_scenario())

@@ -69,7 +69,7 @@ class Sampler:
         length = taps.count if taps else len(frequencies)
         if len(pairs) * len(network.times) * length * np.max(shapes, axis=0).prod() > limits.ROWS:
             raise refuse(f"one sample would have more than {limits.ROWS:,} values", hint="take fewer channels or taps")
-        posterior = _posterior(netlist, fit, seed, frequencies) if fit else None
+        posterior = _posterior(netlist, fit, scenario, seed, frequencies) if fit else None
         plan = compile_plan(posterior.network(network, frequencies) if posterior else network, query)
         replaced = circuit_names(space, [network], posterior.curves if posterior else None)
         declared = np.array([unknown.scenario in (None, scenario) for unknown in space.unknowns], bool)
@@ -144,7 +144,7 @@ class Sampler:
         }
 
 
-def _posterior(netlist: Netlist, fit: Path, seed: int, frequencies: Floats) -> Draws:
+def _posterior(netlist: Netlist, fit: Path, scenario: str | None, seed: int, frequencies: Floats) -> Draws:
     """The draws that a `predict` step would take after this fit. What its summary would say comes as warnings."""
     from plcdsl.steps.calibrate import calibrate
 
@@ -158,7 +158,7 @@ def _posterior(netlist: Netlist, fit: Path, seed: int, frequencies: Floats) -> D
     doubts = [f"The fit in `{fit}` is not green: its verdict is `{result.verdict}`."] * (result.fits is False)
     for remark in (*doubts, *result.notes, *after.notes_on_band(frequencies, "frequencies")):
         warnings.warn(remark, stacklevel=2)
-    draws = after.draws()
+    draws = after.draws(scenario)
     return draws[rng.permutation(len(draws.x))]
 
 

@@ -55,6 +55,13 @@ class Curves:
         names = tuple(self.names[index] for index in kept)
         return replace(self, names=names, values=self.values[:, kept]) if names else None
 
+    def in_a_new_scenario(self) -> Self:
+        """What a channel was seen to miss need not carry over, so each sweep gets a further new draw of that kind."""
+        curves, own = dict(zip(self.names, self.values.swapaxes(0, 1), strict=True)), OWN + TRANSMISSION
+        if TRANSMISSION not in curves:
+            return self
+        return self.of(self.knots, curves | {own: curves.get(own, 0) + np.roll(curves[TRANSMISSION], 1, axis=0)})
+
     def at(self, names: tuple[str, ...], frequencies: Floats) -> Complexes:
         """(draws, names, frequencies). Where a curve is lacking, that of its kind stands in, or else 0."""
         place = np.interp(frequencies, self.knots, np.arange(len(self.knots)))

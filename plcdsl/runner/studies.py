@@ -30,8 +30,8 @@ class _AtValue(State):
     def best(self) -> Draws:
         return self._widened(super().best)
 
-    def draws(self) -> Draws:
-        return self._widened(super().draws())
+    def draws(self, scenario: str | None) -> Draws:
+        return self._widened(super().draws(scenario))
 
     def _widened(self, draws: Draws) -> Draws:
         return replace(draws, x=np.column_stack([draws.x, np.full(len(draws.x), self.value)]))

@@ -15,7 +15,7 @@ from plcdsl.results.records import StepResult
 
 
 def predict(step: Step, state: State, rng: np.random.Generator, progress: Progress) -> tuple[StepResult, State]:
-    space, draws = state.space, state.draws()
+    space, draws = state.space, state.draws(step.scenario)
     result = channel_results(step, state, draws, state.truth, state.best)
     if not step.measurements:
         return result, state

@@ -26,7 +26,7 @@ NARROWER = 0.9  # of the present doubt, above which the sweeps are not worth mak
 
 def suggest(step: Step, state: State, rng: np.random.Generator, progress: Progress) -> tuple[StepResult, State]:
     assert isinstance(step.options, Sweeps) and state.netlist.sweep is not None
-    network, sweep, draws = state.netlist.networks[step.scenario], state.netlist.sweep, state.draws()
+    network, sweep, draws = state.netlist.networks[step.scenario], state.netlist.sweep, state.draws(step.scenario)
     draws = draws[evenly(len(draws.x), DRAWS)]
     foresight = Foresight(network, draws, sweep[evenly(len(sweep), FREQUENCIES)], *_noise(state))
     wanted = [step.pairs[index] for index in evenly(len(step.pairs), MOST_CHANNELS)]

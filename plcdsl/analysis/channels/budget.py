@@ -39,7 +39,7 @@ class Budget:
 
     @classmethod
     def of(cls, step: Step, state: State) -> Self:
-        options, network, draws = step.options, state.netlist.networks[step.scenario], state.draws()
+        options, network, draws = step.options, state.netlist.networks[step.scenario], state.draws(step.scenario)
         modem: Modem
         assert isinstance(options, Ofdm | Preset)
         if isinstance(options, Ofdm):

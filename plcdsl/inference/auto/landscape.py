@@ -15,6 +15,8 @@ from plcdsl.inference.curves.linearisation import CurveLinearisation
 from plcdsl.inference.linearisation import Linearisation, linearise, values
 from plcdsl.problem.problem import Problem
 
+WILD = 1e9  # times the noise: a step that misses by this is past correcting, and would overflow single precision
+
 
 @dataclass(frozen=True, eq=False)
 class Point:
@@ -160,7 +162,8 @@ class Landscape:
         costs, residuals = self.evaluate(z, point.types)
         promised = point.residuals * tangent.whitened.roots - tangent.effect(changes) if chords else 0.0
         for _ in range(chords):
-            trial, missed = z.copy(), np.nan_to_num(residuals * tangent.whitened.roots - promised)
+            trial, missed = z.copy(), residuals * tangent.whitened.roots - promised
+            missed[~(abs(missed).max(axis=1) < WILD)] = 0
             trial[:, tangent.columns] += tangent.solve(tangent.pull(missed), damping)
             trial_costs, trial_residuals = self.evaluate(trial, point.types)
             if not (better := trial_costs < costs).any():

@@ -176,7 +176,8 @@ class Sampler:
             powers = np.square(moved).sum(axis=1)
             if not (is_seen := ~(powers < self.tuning.unseen_power * len(roots))).any():
                 break
-            basis = replace(basis, rest=basis.rest * np.where(is_seen[:, None] & of_parts, 0.5, 1)[..., None])
+            factors = np.where(is_seen[:, None] & of_parts, 0.5, 1)[..., None]
+            basis = replace(basis, rest=np.asarray(basis.rest * factors, complex))
         return basis, powers
 
     def _variances_at(self, x: Floats) -> Floats:
