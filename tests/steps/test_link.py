@@ -141,7 +141,9 @@ def test_the_summary_of_many_links_names_the_best_the_worst_and_the_unreached(ru
 
 def test_every_step_takes_the_same_draws(tmp_path, monkeypatch):
     monkeypatch.setattr(budget, "MANY_CURVES", 0)
-    monkeypatch.setattr(State, "draws", lambda state: Draws(*state.space.draw(np.random.default_rng(0), 1000)))
+    monkeypatch.setattr(
+        State, "draws", lambda state, scenario: Draws(*state.space.draw(np.random.default_rng(0), 1000))
+    )
     text = MATCHED + "load b at B : impedance(z ~ uniform(5 ohm, 105 ohm))\nreceiver Y at A : resistor(R = 9 ohm)\n"
     text += OFDM.format("") + OFDM.format("").replace("link it", "link one of T -> X")
     both, one = execute(check(text, tmp_path), tmp_path).steps.values()
