@@ -55,12 +55,16 @@ class Curves:
         names = tuple(self.names[index] for index in kept)
         return replace(self, names=names, values=self.values[:, kept]) if names else None
 
+    def plus(self, added: Mapping[str, Complexes]) -> Self:
+        """By name. A curve that is lacking counts as 0."""
+        curves = dict(zip(self.names, self.values.swapaxes(0, 1), strict=True))
+        return self.of(self.knots, curves | {name: curves.get(name, 0) + own for name, own in added.items()})
+
     def in_a_new_scenario(self) -> Self:
         """What a channel was seen to miss need not carry over, so each sweep gets a further new draw of that kind."""
-        curves, own = dict(zip(self.names, self.values.swapaxes(0, 1), strict=True)), OWN + TRANSMISSION
-        if TRANSMISSION not in curves:
+        if TRANSMISSION not in self.names:
             return self
-        return self.of(self.knots, curves | {own: curves.get(own, 0) + np.roll(curves[TRANSMISSION], 1, axis=0)})
+        return self.plus({OWN + TRANSMISSION: np.roll(self.values[:, self.names.index(TRANSMISSION)], 1, axis=0)})
 
     def at(self, names: tuple[str, ...], frequencies: Floats) -> Complexes:
         """(draws, names, frequencies). Where a curve is lacking, that of its kind stands in, or else 0."""

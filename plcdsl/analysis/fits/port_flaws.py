@@ -45,7 +45,7 @@ def with_port_flaws(problem: Problem, belief: Belief, rng: np.random.Generator) 
         parts[channel_name(series.transmitter, series.receiver or ""), series.phase] = own / DB_PER_NEPER
     flaws = {name: own + 1j * parts.get((name, True), 0) for (name, is_phase), own in parts.items() if not is_phase}
     flaws[TRANSMISSION] = np.array(list(flaws.values()))[rng.integers(len(flaws), size=len(x)), np.arange(len(x))]
-    curves = dict(zip(belief.curves.names, belief.curves.values.swapaxes(0, 1), strict=True)) if belief.curves else {}
-    curves |= {name: curves.get(name, 0) + is_flaw[:, None] * own for name, own in flaws.items()}
+    added = {name: is_flaw[:, None] * own for name, own in flaws.items()}
+    curves = belief.curves.plus(added) if belief.curves else Curves.of(knots, added)
     types = np.where(is_flaw[:, None], bare, belief.types)
-    return replace(belief, types=types, curves=Curves.of(knots, curves)), (NOTE,)
+    return replace(belief, types=types, curves=curves), (NOTE,)
