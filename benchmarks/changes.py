@@ -22,11 +22,11 @@ from houses import FLOOR_DB, NOISE_DB, Variant, build, write_house
 from plain_mains import noisy, through, write_two_port
 from reporting import FIRST_SEED, markdown
 
-from plcdsl.analysis.fits.stored import recall
-from plcdsl.analysis.state import Fit, State
+from plcdsl.calibration.stored import recall
 from plcdsl.generate.houses import Plan, draw_plan
 from plcdsl.inference.belief import silent
 from plcdsl.network.netlist import read_netlist
+from plcdsl.prediction.state import Fit, State
 from plcdsl.results.records import StepResult
 from plcdsl.steps.compare import compare
 

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 from reporting import markdown
 
-from plcdsl.analysis.channels.transfer import query_of
 from plcdsl.core.errors import Source
 from plcdsl.network.netlist import check_source
 from plcdsl.plan.compiler import compile_plan
+from plcdsl.prediction.channels.transfer import query_of
 from plcdsl.solver.solver import Solver
 from plcdsl.solver.threads import using_cores
 

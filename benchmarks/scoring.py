@@ -10,12 +10,12 @@ from pathlib import Path
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from plcdsl.analysis.channels.bands import band
 from plcdsl.core.arrays import Floats, Ints
 from plcdsl.core.errors import Source
 from plcdsl.inference.belief import silent
 from plcdsl.inference.sensitivity import fitted_magnitudes, oat
 from plcdsl.network.netlist import check_source
+from plcdsl.prediction.channels.bands import band
 from plcdsl.problem.assembly import build_problem
 from plcdsl.problem.structure import Structure
 from plcdsl.results.records import Run, StepResult, Table

@@ -17,12 +17,12 @@ from rivals import with_numpy, with_scikit_rf
 from threadpoolctl import threadpool_limits
 
 from plcdsl import generate
-from plcdsl.analysis.channels.transfer import query_of
 from plcdsl.api.model import Model
 from plcdsl.core.errors import Source
 from plcdsl.network.netlist import check_source
 from plcdsl.plan.compiler import compile_plan
 from plcdsl.plan.tape import Op
+from plcdsl.prediction.channels.transfer import query_of
 from plcdsl.solver.instructions import Start, Word
 from plcdsl.solver.solver import Solver, Wanted
 from plcdsl.solver.threads import using_cores

@@ -9,10 +9,10 @@ import numpy as np
 from scoring import Scores, score
 
 import plcdsl
-from plcdsl.analysis.fits.methods import discrepancy_of, infer, problem_of
-from plcdsl.analysis.state import Fit, State
+from plcdsl.calibration.methods import discrepancy_of, infer, problem_of
 from plcdsl.inference.belief import silent
 from plcdsl.network.records import FITTING_STEPS
+from plcdsl.prediction.state import Fit, State
 from plcdsl.results.records import Run, StepResult
 from plcdsl.runner.executor import STEPS
 from plcdsl.runner.seeds import generator

@@ -10,18 +10,18 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 import plcdsl
-from plcdsl.analysis.fits.stored import stored_files
+from plcdsl.calibration.stored import stored_files
 from plcdsl.core.errors import refuse
 from plcdsl.inference.belief import Progress, silent
 from plcdsl.network.experiments.default_step import with_default_step
 from plcdsl.network.netlist import read_netlist
 from plcdsl.network.overrides import read_with
 from plcdsl.network.records import Netlist
-from plcdsl.results.closing import closing_lines
+from plcdsl.output.files import files_of, foreseen_files
+from plcdsl.output.folder import Files, check_folder, store
+from plcdsl.output.summary.closing import closing_lines
 from plcdsl.results.records import Run
 from plcdsl.runner.executor import execute
-from plcdsl.storage.files import files_of, foreseen_files
-from plcdsl.storage.folder import Files, check_folder, store
 from plcdsl.storage.manifest import input_digest
 from plcdsl.storage.shelf import Shelf
 

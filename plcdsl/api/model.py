@@ -10,10 +10,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from plcdsl.analysis.channels.transfer import places, query_of
-from plcdsl.analysis.fits.stored import nominal_curves
 from plcdsl.api.ranges import Ranges
 from plcdsl.api.taps import Taps
+from plcdsl.calibration.stored import nominal_curves
 from plcdsl.core.arrays import Complexes, Floats
 from plcdsl.core.decibels import DB_PER_NEPER
 from plcdsl.core.errors import Source, refuse
@@ -23,6 +22,7 @@ from plcdsl.network.netlist import check_source, read_netlist
 from plcdsl.network.records import Netlist, Pair
 from plcdsl.plan.compiler import compile_plan
 from plcdsl.plan.query import Query
+from plcdsl.prediction.channels.transfer import places, query_of
 from plcdsl.problem.curves import with_curves
 from plcdsl.solver.solver import Solver
 from plcdsl.solver.threads import in_parallel

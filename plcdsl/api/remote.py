@@ -13,8 +13,8 @@ import plcdsl
 from plcdsl.api.jobs import PACKAGE, Job, Outcome, Prepared, prepare, read
 from plcdsl.api.spreading import as_finished, attempt
 from plcdsl.core.errors import Diagnostic, PlcError, refuse
+from plcdsl.output.files import files_of
 from plcdsl.runner.executor import execute
-from plcdsl.storage.files import files_of
 from plcdsl.storage.shelf import Shelf
 
 # A run uses all cores and sets limits for the whole process, so a worker's threads take turns.

@@ -14,11 +14,11 @@ from plcdsl.api.jobs import Job, Outcome, default_directory, run_job
 from plcdsl.core.space import Space
 from plcdsl.core.spelling import listed
 from plcdsl.inference.belief import Progress, silent
+from plcdsl.output.files import summary_bytes
 from plcdsl.results.basis import Basis, bases
 from plcdsl.results.records import Run, StepResult
 from plcdsl.results.studies import SCENARIO
 from plcdsl.solver.threads import cores, using_cores
-from plcdsl.storage.files import summary_bytes
 
 if TYPE_CHECKING:
     from xarray import Dataset

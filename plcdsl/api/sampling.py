@@ -10,9 +10,6 @@ from typing import Any, Self
 import numpy as np
 import xarray as xr
 
-from plcdsl.analysis.channels.transfer import query_of
-from plcdsl.analysis.draws import Draws
-from plcdsl.analysis.state import State
 from plcdsl.api.taps import Taps
 from plcdsl.core import limits
 from plcdsl.core.arrays import Complexes, Floats, Ints
@@ -22,6 +19,9 @@ from plcdsl.inference.belief import silent
 from plcdsl.network.experiments.earlier_fit import recalling
 from plcdsl.network.records import Netlist, Pair
 from plcdsl.plan.compiler import compile_plan
+from plcdsl.prediction.channels.transfer import query_of
+from plcdsl.prediction.draws import Draws
+from plcdsl.prediction.state import State
 from plcdsl.problem.curves import circuit_names
 from plcdsl.runner.seeds import generator
 from plcdsl.solver.solver import Solver

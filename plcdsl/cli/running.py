@@ -14,8 +14,8 @@ from plcdsl.cli.progress import progress_display
 from plcdsl.cli.status import Status, complain
 from plcdsl.core.errors import PlcError, printable
 from plcdsl.inference.belief import Progress
+from plcdsl.output.files import REPORT
 from plcdsl.solver.threads import cores, using_cores
-from plcdsl.storage.files import REPORT
 
 
 def run(options: Namespace) -> Status:

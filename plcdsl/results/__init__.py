@@ -1,1 +1,1 @@
-"""What a run found, as records and in plain words."""
+"""What a run found, as records."""

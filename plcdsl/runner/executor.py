@@ -10,12 +10,12 @@ from typing import TypeAlias
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from plcdsl.analysis.fits.stored import nominal_curves
-from plcdsl.analysis.state import State
+from plcdsl.calibration.stored import nominal_curves
 from plcdsl.inference.belief import Progress, silent
 from plcdsl.network.additions import relocated_source
 from plcdsl.network.calibrated import calibrated_source
 from plcdsl.network.records import Netlist, Step
+from plcdsl.prediction.state import State
 from plcdsl.problem.curves import circuit_names
 from plcdsl.results.records import Run, StepResult
 from plcdsl.results.studies import joined

@@ -16,9 +16,9 @@ from typing import Any
 from llvmlite.binding import get_host_cpu_name
 
 import plcdsl
-from plcdsl.analysis.state import State
 from plcdsl.core.errors import Span
 from plcdsl.network.records import Step
+from plcdsl.prediction.state import State
 from plcdsl.runner.flattening import Flat, Json
 from plcdsl.storage.manifest import sha256
 from plcdsl.storage.posterior import POSTERIOR

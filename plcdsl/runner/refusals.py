@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from plcdsl.analysis.changes.surveys import paired
-from plcdsl.analysis.design.candidates import possible_sweeps
-from plcdsl.analysis.fits.stored import recall
-from plcdsl.analysis.state import State
+from plcdsl.calibration.stored import recall
 from plcdsl.core.errors import refuse
 from plcdsl.library.methods.fits import FitOptions, Stored
+from plcdsl.localisation.changes.surveys import paired
+from plcdsl.prediction.design.candidates import possible_sweeps
+from plcdsl.prediction.state import State
 from plcdsl.steps.sensitivity import ranked
 
 

@@ -14,10 +14,10 @@ from zipfile import BadZipFile
 
 import numpy as np
 
-from plcdsl.analysis.state import State
 from plcdsl.core.errors import Span
 from plcdsl.network.additions import with_additions
 from plcdsl.network.records import Step
+from plcdsl.prediction.state import State
 from plcdsl.results.records import StepResult
 from plcdsl.runner.flattening import Flat, Json, NotDataError, rebuilt
 from plcdsl.runner.inputs import Inputs

@@ -7,9 +7,9 @@ from typing import Any, TypeAlias, cast
 
 import numpy as np
 
-from plcdsl.analysis.draws import Draws
-from plcdsl.analysis.state import State
 from plcdsl.network.records import Step
+from plcdsl.prediction.draws import Draws
+from plcdsl.prediction.state import State
 from plcdsl.results.records import StepResult
 from plcdsl.results.studies import stacked
 

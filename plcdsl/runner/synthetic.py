@@ -5,14 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from plcdsl.analysis.channels.transfer import places, query_of, responses
-from plcdsl.analysis.draws import Draws
 from plcdsl.core.arrays import Floats
 from plcdsl.core.decibels import DB_PER_NEPER
 from plcdsl.core.errors import refuse
 from plcdsl.network.records import Measurement, Netlist, Readings, Synthetic
 from plcdsl.plan.compiler import compile_plan
 from plcdsl.plan.query import Query, rows_of
+from plcdsl.prediction.channels.transfer import places, query_of, responses
+from plcdsl.prediction.draws import Draws
 from plcdsl.results.records import Drawn, Truth
 from plcdsl.runner.seeds import generator, uniform
 

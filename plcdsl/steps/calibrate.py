@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from plcdsl.analysis.fits.methods import discrepancy_of, infer, problem_of
-from plcdsl.analysis.fits.outcome import outcome_of
-from plcdsl.analysis.fits.port_flaws import with_port_flaws
-from plcdsl.analysis.fits.stored import recall
-from plcdsl.analysis.state import State
+from plcdsl.calibration.methods import discrepancy_of, infer, problem_of
+from plcdsl.calibration.outcome import outcome_of
+from plcdsl.calibration.port_flaws import with_port_flaws
+from plcdsl.calibration.stored import recall
 from plcdsl.inference.belief import Belief, Progress
 from plcdsl.library.methods.fits import Auto, FitOptions, Stored
 from plcdsl.network.records import Step
+from plcdsl.prediction.state import State
 from plcdsl.problem.problem import Problem
 from plcdsl.results.records import StepResult
 

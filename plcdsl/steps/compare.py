@@ -7,17 +7,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from plcdsl.analysis.changes.accounts import Account, rounded
-from plcdsl.analysis.changes.echoes import echoes_table
-from plcdsl.analysis.changes.explaining import Explainer, Explanation
-from plcdsl.analysis.changes.probing import Probes
-from plcdsl.analysis.changes.reach import reach
-from plcdsl.analysis.changes.surveys import Difference, difference_of, paired
-from plcdsl.analysis.changes.weighing import Weighing
-from plcdsl.analysis.state import State
 from plcdsl.core.spelling import chance, per_cent
 from plcdsl.inference.belief import Progress
+from plcdsl.localisation.changes.accounts import Account, rounded
+from plcdsl.localisation.changes.echoes import echoes_table
+from plcdsl.localisation.changes.explaining import Explainer, Explanation
+from plcdsl.localisation.changes.probing import Probes
+from plcdsl.localisation.changes.reach import reach
+from plcdsl.localisation.changes.surveys import Difference, difference_of, paired
+from plcdsl.localisation.changes.weighing import Weighing
 from plcdsl.network.records import Step
+from plcdsl.prediction.state import State
 from plcdsl.results.records import StepResult, Table
 from plcdsl.results.summary import Summary
 

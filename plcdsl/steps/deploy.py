@@ -4,17 +4,17 @@ from functools import partial
 
 import numpy as np
 
-from plcdsl.analysis.channels.bands import notes_on
-from plcdsl.analysis.channels.mesh import Mesh
-from plcdsl.analysis.channels.rates import Rates
-from plcdsl.analysis.design.placing import Search, airtime_of
-from plcdsl.analysis.design.shifts import Placement, Shift
-from plcdsl.analysis.state import State
 from plcdsl.core.spelling import listed
 from plcdsl.inference.belief import Progress
 from plcdsl.library.methods.links import Demand
 from plcdsl.network.names.scopes import DECLARED
 from plcdsl.network.records import Step
+from plcdsl.prediction.channels.bands import notes_on
+from plcdsl.prediction.channels.mesh import Mesh
+from plcdsl.prediction.channels.rates import Rates
+from plcdsl.prediction.design.placing import Search, airtime_of
+from plcdsl.prediction.design.shifts import Placement, Shift
+from plcdsl.prediction.state import State
 from plcdsl.results.coverage import SURE
 from plcdsl.results.records import StepResult, Table
 from plcdsl.results.summary import Airtime, Deployment, Summary

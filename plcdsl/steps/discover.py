@@ -5,23 +5,23 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import ndtri
 
-from plcdsl.analysis.discovery.course import Course, Rival
-from plcdsl.analysis.discovery.places import place_of, weighed
-from plcdsl.analysis.discovery.race import WORTH_A_SCAN, Race
-from plcdsl.analysis.discovery.vetting import vetted
-from plcdsl.analysis.discovery.wirings import Wiring
-from plcdsl.analysis.discovery.writing import additions_of, findings_table, narrowed
-from plcdsl.analysis.fits.methods import discrepancy_of, infer
-from plcdsl.analysis.fits.outcome import outcome_of
-from plcdsl.analysis.state import State
+from plcdsl.calibration.methods import discrepancy_of, infer
+from plcdsl.calibration.outcome import outcome_of
 from plcdsl.core.errors import PlcError, refuse
 from plcdsl.inference.auto.landscape import Point
 from plcdsl.inference.auto.tuning import Tuning
 from plcdsl.inference.belief import Progress
 from plcdsl.inference.linearisation import values
 from plcdsl.library.methods.fits import Auto, Discover
+from plcdsl.localisation.discovery.course import Course, Rival
+from plcdsl.localisation.discovery.places import place_of, weighed
+from plcdsl.localisation.discovery.race import WORTH_A_SCAN, Race
+from plcdsl.localisation.discovery.vetting import vetted
+from plcdsl.localisation.discovery.wirings import Wiring
+from plcdsl.localisation.discovery.writing import additions_of, findings_table, narrowed
 from plcdsl.network.additions import with_additions
 from plcdsl.network.records import Step
+from plcdsl.prediction.state import State
 from plcdsl.results.records import StepResult
 
 AFTER_A_GOOD_RACE = 0.5  # the share of a fit's effort that is still to be made

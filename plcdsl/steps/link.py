@@ -6,16 +6,16 @@ from functools import partial
 
 import numpy as np
 
-from plcdsl.analysis.channels.bands import notes_on
-from plcdsl.analysis.channels.budget import Budget
-from plcdsl.analysis.channels.gains import modes_of, routes_of
-from plcdsl.analysis.channels.rates import costs_of, rates_of
-from plcdsl.analysis.draws import Draws
-from plcdsl.analysis.state import State
 from plcdsl.core.arrays import Floats, Ints
 from plcdsl.core.spelling import prefixed
 from plcdsl.inference.belief import Progress
 from plcdsl.network.records import Network, Pair, Step
+from plcdsl.prediction.channels.bands import notes_on
+from plcdsl.prediction.channels.budget import Budget
+from plcdsl.prediction.channels.gains import modes_of, routes_of
+from plcdsl.prediction.channels.rates import costs_of, rates_of
+from plcdsl.prediction.draws import Draws
+from plcdsl.prediction.state import State
 from plcdsl.results.coverage import BACKGROUND
 from plcdsl.results.records import Coded, Column, StepResult
 

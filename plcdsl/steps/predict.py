@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from plcdsl.analysis.channels.transfer import channel_results
-from plcdsl.analysis.comparison.comparison import assess_prediction
-from plcdsl.analysis.comparison.noise import borrow_noise
-from plcdsl.analysis.state import State
 from plcdsl.inference.belief import Belief, Progress
 from plcdsl.library.methods.fits import TOLERANCE_DB
 from plcdsl.network.records import Step
+from plcdsl.prediction.channels.transfer import channel_results
+from plcdsl.prediction.scoring.comparison import assess_prediction
+from plcdsl.prediction.scoring.noise import borrow_noise
+from plcdsl.prediction.state import State
 from plcdsl.results.records import StepResult
 
 

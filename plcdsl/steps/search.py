@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from plcdsl.analysis.comparison.comparison import assess_fit
-from plcdsl.analysis.fits.choices import choice_tables
-from plcdsl.analysis.fits.estimates import history_tables
-from plcdsl.analysis.fits.methods import credited, discrepancy_of, infer, problem_of
-from plcdsl.analysis.state import Fit, State
+from plcdsl.calibration.choices import choice_tables
+from plcdsl.calibration.estimates import history_tables
+from plcdsl.calibration.methods import credited, discrepancy_of, infer, problem_of
 from plcdsl.inference.belief import Progress
 from plcdsl.library.methods.fits import FitOptions
 from plcdsl.network.records import Step
+from plcdsl.prediction.scoring.comparison import assess_fit
+from plcdsl.prediction.state import Fit, State
 from plcdsl.results.records import StepResult
 
 

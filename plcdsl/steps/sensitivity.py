@@ -5,8 +5,6 @@ from functools import partial
 
 import numpy as np
 
-from plcdsl.analysis.channels.transfer import query_of
-from plcdsl.analysis.state import State
 from plcdsl.core.arrays import Flags, Ints
 from plcdsl.core.errors import refuse
 from plcdsl.inference.belief import Progress
@@ -14,6 +12,8 @@ from plcdsl.inference.sensitivity import Response, fitted_magnitudes, oat
 from plcdsl.library.methods.sensitivities import Oat, Sobol
 from plcdsl.network.records import Step
 from plcdsl.plan.compiler import compile_plan
+from plcdsl.prediction.channels.transfer import query_of
+from plcdsl.prediction.state import State
 from plcdsl.results.records import Column, StepResult
 from plcdsl.solver.solver import Solver
 

@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from plcdsl.analysis.channels.bands import notes_on
-from plcdsl.analysis.channels.transfer import channel_results, places, query_of
-from plcdsl.analysis.state import State
 from plcdsl.core.decibels import decibels
 from plcdsl.inference.belief import Progress
 from plcdsl.network.records import Step, Swept
 from plcdsl.plan.compiler import compile_plan
+from plcdsl.prediction.channels.bands import notes_on
+from plcdsl.prediction.channels.transfer import channel_results, places, query_of
+from plcdsl.prediction.state import State
 from plcdsl.results.records import StepResult
 from plcdsl.results.studies import stacked
 from plcdsl.solver.solver import Solver

@@ -5,16 +5,16 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from plcdsl.analysis.design.candidates import out_of_bounds, possible_sweeps
-from plcdsl.analysis.design.choosing import Design
-from plcdsl.analysis.design.foreseeing import Foresight
-from plcdsl.analysis.state import State
 from plcdsl.core.arrays import Floats, evenly
 from plcdsl.core.expressions import evaluate
 from plcdsl.core.spelling import either
 from plcdsl.inference.belief import Progress
 from plcdsl.library.methods.suggestions import Sweeps
 from plcdsl.network.records import Pair, Step
+from plcdsl.prediction.design.candidates import out_of_bounds, possible_sweeps
+from plcdsl.prediction.design.choosing import Design
+from plcdsl.prediction.design.foreseeing import Foresight
+from plcdsl.prediction.state import State
 from plcdsl.results.records import StepResult
 
 DRAWS, FREQUENCIES, MOST_CHANNELS = 600, 40, 200

@@ -1,1 +1,1 @@
-"""Results as files, and the folder that holds them."""
+"""The stored formats: how a posterior, a table and a run's record are written and read back."""

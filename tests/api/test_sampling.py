@@ -5,9 +5,9 @@ import xarray as xr
 from support.runs import FITTED, written
 
 import plcdsl
-from plcdsl.analysis.draws import MOST_DRAWS
 from plcdsl.api import sampling
 from plcdsl.cli import main
+from plcdsl.prediction.draws import MOST_DRAWS
 
 MIXED = """conductors L1, L2, N
 sweep linear(start = 1 MHz, stop = 20 MHz, points = 5)

@@ -129,7 +129,7 @@ def test_an_interrupted_run_leaves_the_earlier_results(here, monkeypatch, reques
     request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
     main(["run", str(written(here, SIMULATED))])
     before = contents(here / "plant.results")
-    monkeypatch.setattr("plcdsl.storage.files.csv_chunks", lambda table: signal.raise_signal(stop))
+    monkeypatch.setattr("plcdsl.output.files.csv_chunks", lambda table: signal.raise_signal(stop))
     assert main(["run", "plant.plc", "--seed", "1"]) == 130
     assert contents(here / "plant.results") == before
 

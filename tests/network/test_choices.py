@@ -5,11 +5,11 @@ import pytest
 from support.netlists import LINE, PORTS, check, element, messages, unknowns
 from support.solving import transfer
 
-from plcdsl.analysis.channels.gains import distinct_pairs
 from plcdsl.core.errors import Source
 from plcdsl.network.calibrated import calibrated_source
 from plcdsl.plan.compiler import compile_plan
 from plcdsl.plan.query import Query
+from plcdsl.prediction.channels.gains import distinct_pairs
 from plcdsl.problem.channels import channel
 from plcdsl.solver.solver import Solver
 from plcdsl.syntax.formatter import format_source

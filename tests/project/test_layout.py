@@ -8,8 +8,8 @@ import pytest
 ROOT = Path(__file__).parents[2]
 STAGES = [
     *("core", "grammar", "syntax", "measurements", "library", "network", "plan", "solver", "problem", "inference"),
-    *("communication", "results", "report", "storage", "analysis", "steps", "runner", "generate", "grids"),
-    *("api", "lsp", "cli"),
+    *("results", "storage", "prediction", "calibration", "localisation", "steps", "runner", "output"),
+    *("generate", "grids", "api", "lsp", "cli"),
 ]
 MODULES = sorted(path for path in (ROOT / "plcdsl").rglob("*.py") if not path.match("plcdsl/__*__.py"))
 
@@ -39,7 +39,8 @@ def test_a_stage_imports_only_from_those_before_it(stage):
     ("stage", "order"),
     [
         ("network", ["records", "names", "schedules", "values", "data", "elements", "experiments"]),
-        ("analysis", ["draws", "state", "channels", "discovery", "comparison", "fits", "changes", "design"]),
+        ("prediction", ["communication", "draws", "state", "channels", "scoring", "design"]),
+        ("output", ["summary", "report"]),
     ],
 )
 def test_the_folders_of_a_stage_follow_one_another(stage, order):

@@ -13,7 +13,7 @@ import pytest
 from support.runs import contents, written
 
 from plcdsl.core.errors import PlcError
-from plcdsl.storage.folder import check_folder, store
+from plcdsl.output.folder import check_folder, store
 
 OLD = {"report.html": b"old", "a/transfer.csv": b"old a", "b/transfer.csv": b"old b"}
 NEW = {"report.html": b"new", "a/transfer.csv": b"new a", "c/transfer.csv": b"new c"}
@@ -124,7 +124,7 @@ def test_the_next_run_restores_what_a_killed_one_had_moved(tmp_path, moves):
     before = contents(tmp_path)
     script = f"""
 import itertools, os, pathlib
-from plcdsl.storage.folder import store
+from plcdsl.output.folder import store
 replace, moves = os.replace, itertools.count()
 os.replace = lambda *paths: os._exit(9) if next(moves) == {moves} else replace(*paths)
 store(pathlib.Path({str(tmp_path)!r}), [(name, [content]) for name, content in {NEW!r}.items()], {{}}, ())

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from skrf.io.touchstone import Touchstone
 
-from plcdsl.communication import channel_metrics as metrics
-from plcdsl.communication.links import bits, mode_gains_db, scattering
+from plcdsl.prediction.communication import channel_metrics as metrics
+from plcdsl.prediction.communication.links import bits, mode_gains_db, scattering
 from plcdsl.storage.touchstone import touchstone_text
 
 GRID = metrics.uniform_grid(2e6, 30e6)

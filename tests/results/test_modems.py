@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from plcdsl.communication.modems import Ideal, Standard
 from plcdsl.library.band_plans import BAND_PLANS, band_plan
+from plcdsl.prediction.communication.modems import Ideal, Standard
 
 
 def modem_of(name, max_bits=99):

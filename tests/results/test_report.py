@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from support.reports import MIMO, MISFIT, chain, covered_office, finished, undecided, unrun, with_two_ports
 from support.runs import FITTED, SIMULATED, WIRING, not_json
 
-from plcdsl.report.curves import extremes, family
-from plcdsl.report.page import render_report
+from plcdsl.output.report.curves import extremes, family
+from plcdsl.output.report.page import render_report
 from plcdsl.results.records import Coded, StepResult
 
 

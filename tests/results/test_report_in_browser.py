@@ -12,7 +12,7 @@ from playwright.sync_api import expect, sync_playwright
 from support.reports import MIMO, MISFIT, chain, covered_office, finished, undecided, unrun, with_two_ports
 from support.runs import WIRING
 
-from plcdsl.report.page import render_report
+from plcdsl.output.report.page import render_report
 from plcdsl.results.records import StepResult
 
 OFFLINE = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]

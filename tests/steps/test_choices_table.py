@@ -1,7 +1,7 @@
 import numpy as np
 from support.netlists import LINE, check
 
-from plcdsl.analysis.fits.choices import choice_tables
+from plcdsl.calibration.choices import choice_tables
 from plcdsl.inference.belief import Belief
 
 

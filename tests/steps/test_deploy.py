@@ -8,10 +8,10 @@ from support.netlists import check, messages
 from support.runs import written
 
 import plcdsl
-from plcdsl.communication.relaying import promising
-from plcdsl.results.closing import closing_lines
+from plcdsl.output.files import files_of
+from plcdsl.output.summary.closing import closing_lines
+from plcdsl.prediction.communication.relaying import promising
 from plcdsl.runner.executor import execute
-from plcdsl.storage.files import files_of
 
 MODEM = "modem {} at {} : resistor(R = 50 ohm)\n"
 PLAN = "ofdm(start = 2 MHz, stop = 20 MHz, spacing = 2 MHz, psd = -55 dBm/Hz, noise = -85 dBm/Hz, max_bits = 10{})\n"

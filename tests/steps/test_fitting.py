@@ -7,8 +7,8 @@ import pytest
 from support.runs import FITTED, SURVEY, WIRING, contents, rows_by, summary, table, written
 
 import plcdsl
-from plcdsl.analysis.channels import bands
-from plcdsl.analysis.fits import methods
+from plcdsl.calibration import methods
+from plcdsl.prediction.channels import bands
 
 PLACE = ["frequency_hz", "transmitter", "receiver", "output", "input", "slot"]
 OPEN_TYPE = WIRING.replace("impedance(z = 300 ohm)", "short | constant | open") + SURVEY

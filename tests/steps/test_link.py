@@ -3,11 +3,11 @@ import pytest
 from skrf.io.touchstone import Touchstone
 from support.netlists import check
 
-from plcdsl.analysis.channels import budget, characterise, gains, rates
-from plcdsl.analysis.draws import Draws
-from plcdsl.analysis.state import State
 from plcdsl.core.errors import PlcError
-from plcdsl.results.closing import sentences_on
+from plcdsl.output.summary.closing import sentences_on
+from plcdsl.prediction.channels import budget, characterise, gains, rates
+from plcdsl.prediction.draws import Draws
+from plcdsl.prediction.state import State
 from plcdsl.runner.executor import execute
 from plcdsl.steps import link
 

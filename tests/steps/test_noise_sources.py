@@ -5,7 +5,7 @@ import pytest
 from support.netlists import check, messages
 from support.plain_solver import Circuit, chain_matrix
 
-from plcdsl.results.closing import closing_lines, sentences_on
+from plcdsl.output.summary.closing import closing_lines, sentences_on
 from plcdsl.runner.executor import execute
 
 WIRES = "L", "N", "PE"

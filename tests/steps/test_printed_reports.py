@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from support.netlists import check, messages
 
-from plcdsl.communication.modems import Standard
 from plcdsl.library.band_plans import BAND_PLANS
 from plcdsl.library.rate_curve import RateCurve
 from plcdsl.measurements.inspection import describe
 from plcdsl.network.calibrated import calibrated_source
+from plcdsl.prediction.communication.modems import Standard
 from plcdsl.problem.assembly import build_problem
 from plcdsl.runner.executor import execute
 

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from support.netlists import check, messages
 
-from plcdsl.analysis.design.candidates import possible_sweeps
-from plcdsl.analysis.design.choosing import Design
 from plcdsl.core.errors import PlcError
+from plcdsl.prediction.design.candidates import possible_sweeps
+from plcdsl.prediction.design.choosing import Design
 from plcdsl.runner.executor import execute
 from plcdsl.steps import suggest
 

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from support.netlists import check
 
-from plcdsl.analysis.discovery.course import Course
-from plcdsl.analysis.discovery.findings import findings_at
-from plcdsl.analysis.discovery.wirings import Wiring
 from plcdsl.inference.auto.landscape import Point
 from plcdsl.inference.auto.tuning import Tuning
 from plcdsl.inference.linearisation import values
+from plcdsl.localisation.discovery.course import Course
+from plcdsl.localisation.discovery.findings import findings_at
+from plcdsl.localisation.discovery.wirings import Wiring
 from plcdsl.problem.assembly import build_problem
 from plcdsl.runner.synthetic import draw_measurements
 

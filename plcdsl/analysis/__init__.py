@@ -1,1 +1,0 @@
-"""What the steps share: the state between them, and the ways from draws to tables."""

@@ -1,0 +1,1 @@
+"""Where on the wiring something is missing, or has changed."""

@@ -1,0 +1,1 @@
+"""The summary that closes a run."""

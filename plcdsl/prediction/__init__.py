@@ -1,0 +1,1 @@
+"""From a posterior's draws to channels, rates and advice."""

@@ -1,0 +1,100 @@
+"""What a step's rates are worked out from: its modems, their power and noise, and the draws."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from plcdsl.core.arrays import Floats, Ints, evenly
+from plcdsl.core.expressions import ZERO
+from plcdsl.core.spelling import prefixed
+from plcdsl.library.band_plans import band_plan, even_carriers
+from plcdsl.library.methods.links import Ofdm, Preset
+from plcdsl.library.receiver_noise import USUAL_PSD, ReceiverNoise
+from plcdsl.network.records import Network, Pair, Step
+from plcdsl.plan.compiler import compile_plan
+from plcdsl.plan.query import Channel, Query
+from plcdsl.prediction.channels.gains import distinct_pairs
+from plcdsl.prediction.communication.modems import Ideal, Modem, Standard
+from plcdsl.prediction.draws import Draws
+from plcdsl.prediction.state import State
+from plcdsl.solver.solver import Solver
+
+# If its signals, sources and slots make more curves than this, a network takes the fewest draws for a fair interval.
+MANY_CURVES, FEWEST_DRAWS = 200, 200
+
+
+@dataclass(frozen=True, eq=False)
+class Budget:
+    modem: Modem
+    psd_db: Floats  # at each carrier
+    noise_db: Floats  # likewise; what is learnt is added to it
+    learnt: ReceiverNoise | None
+    draws: Draws
+    chosen: Ints  # the same draws in every step, so that two scenarios differ only by their change
+    seed: int
+    notes: tuple[str, ...]
+
+    @classmethod
+    def of(cls, step: Step, state: State) -> Self:
+        options, network, draws = step.options, state.netlist.networks[step.scenario], state.draws(step.scenario)
+        modem: Modem
+        assert isinstance(options, Ofdm | Preset)
+        if isinstance(options, Ofdm):
+            carriers = even_carriers(options.start, options.stop, options.spacing)
+            modem, most = Ideal(carriers, options.spacing, options.gap, options.max_bits or math.inf), options.psd
+        else:
+            plan = band_plan(step.method, vars(options))
+            modem, most = Standard(plan, options.gap, options.max_bits), plan.most_psd or options.psd
+        port = network.transmitters[step.pairs[0][0]]
+        channels = tuple(Channel.of_formula(level, port) for level in (options.psd, most, options.noise or ZERO))
+        solver = Solver(compile_plan(Network({}, (), {}, {}), Query(channels, modem.carriers)))
+        psd, most_psd, noise = solver.transfer(np.empty((1, 0)), np.empty(0, np.int64)).real.reshape(3, -1)
+        notes = [
+            f"From {prefixed(modem.carriers[k], 'Hz')}, `psd` is held to the standard's {most_psd[k]:g} dBm/Hz."
+            for k in np.flatnonzero(psd > most_psd)[:1]
+        ]
+        psd, learnt = np.minimum(psd, most_psd), None if options.noise else step.learnt_noise
+        if learnt and learnt.is_relative:
+            noise = psd - USUAL_PSD
+        if step.learnt_noise and not learnt:
+            notes.append("It takes `noise` as given. Leave that out for the noise that the modems' reports tell of.")
+        chosen = _chosen(state.netlist.networks[None], len(draws.x))
+        return cls(
+            modem,
+            psd,
+            noise,
+            learnt,
+            draws,
+            chosen,
+            state.seed,
+            (*notes, *state.notes_on_band(modem.carriers, "carriers")),
+        )
+
+    def fewer(self, count: int) -> Self:
+        return replace(self, chosen=self.chosen[evenly(len(self.chosen), count)])
+
+    def at(self, point: Draws) -> Self:
+        return replace(self, draws=point, chosen=np.arange(1))
+
+    def stand_ins(self, network: Network, pairs: Sequence[Pair]) -> list[Pair]:
+        """For each pair, the first one with its rate."""
+        return list(pairs) if network.sources or self.learnt else distinct_pairs(network, pairs)
+
+    def learnt_at(self, receivers: Sequence[str]) -> Floats | None:
+        return self.learnt.coefficients(receivers, self.draws.x, self.seed) if self.learnt else None
+
+    def peak(self, modes: int) -> float:
+        """The rate where nothing but the modem limits it."""
+        return float(self.modem.rates(self.modem.tally(np.full((modes, 1, len(self.psd_db)), np.inf)))[0])
+
+
+def _chosen(declared: Network, draws: int) -> Ints:
+    inputs, outputs = (
+        sum(len(port.models[0].signals) for port in ports.values())
+        for ports in (declared.transmitters, declared.receivers)
+    )
+    curves = (inputs + len(declared.sources)) * outputs * len(declared.noisy.times)
+    return evenly(draws, FEWEST_DRAWS if curves > MANY_CURVES else draws)

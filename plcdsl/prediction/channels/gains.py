@@ -1,0 +1,132 @@
+"""What pairs of ports hear of each other, and of the network's sources of noise."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cache
+
+import numpy as np
+
+from plcdsl.core.arrays import Floats
+from plcdsl.core.decibels import DB_PER_NEPER, power_of
+from plcdsl.core.expressions import ZERO
+from plcdsl.network.records import Element, Network, Pair
+from plcdsl.plan.compiler import compile_plan
+from plcdsl.plan.query import Channel, Query
+from plcdsl.prediction.communication.links import scattering, waves
+from plcdsl.prediction.communication.reception import OneLine, Reception, SeveralLines
+from plcdsl.prediction.draws import Draws
+from plcdsl.problem.channels import at_terminals, channel, noise_channels
+from plcdsl.solver.solver import Solver
+from plcdsl.solver.threads import chunks
+
+MOST_CHANNELS = 5_000  # in one plan, which bounds the memory
+
+
+class Routes:
+    """Pairs whose ports are of one kind, in one plan: their own responses, then the sources', then the admittances.
+
+    A transmitter that is no modem loads the network only for its own links, so each of those has a listener of its own.
+    If that is not to be `exact`, the sources are heard without it.
+    """
+
+    def __init__(self, network: Network, pairs: Sequence[Pair], carriers: Floats, exact: bool = True) -> None:
+        self.pairs, self._ends = pairs, [_ends(network, pair) for pair in pairs]
+        self._resistors, self._shape = _kind(*self._ends[0])
+        self.modes = min(self._shape)
+        numbers: dict[tuple[str | None, str], int] = {}
+        keys = (_listener(network, pair, exact) for pair in pairs)
+        self.listeners = np.array([numbers.setdefault(key, len(numbers)) for key in keys])
+        self.receivers = [receiver for _, receiver in numbers]  # of each listener
+        self._sinks = [network.receivers[receiver] for receiver in self.receivers]
+        self.owners = np.array([k for k, own in enumerate(network.sources) for _ in own.models[0].signals], int)
+        noises = [asked for key in numbers for asked in noise_channels(network, *key, self._resistors)]
+        self._admittances: dict[Element, slice] = {}  # where the responses hold those of each port's own branches
+        if self._resistors:
+            channels = [*(channel(network, *pair, "S21") for pair in pairs), *noises]
+        else:
+            plugged = cache(lambda port: at_terminals(port, port.models[0].branches))
+            channels = [*(Channel(plugged(source), plugged(sink)) for source, sink in self._ends), *noises]
+            start = sum(asked.shape[0] * asked.shape[1] for asked in channels)
+            for port in dict.fromkeys(port for ends in self._ends for port in ends):
+                branches = port.models[0].branches
+                self._admittances[port], start = slice(start, start + len(branches)), start + len(branches)
+                channels += [Channel.of_formula(branch.admittance, port) for branch in branches]
+        self.plan = compile_plan(network.noisy, Query(tuple(channels), carriers))
+
+    def receive(self, solver: Solver, draws: Draws) -> Reception:
+        """From a planar solver of the plan on some of its carriers."""
+        reception = self._one_line(solver, draws) if self._resistors else self._several_lines(solver, draws)
+        for row, pair in enumerate(self.pairs if draws.curves else ()):
+            nepers = draws.discrepancy(pair, solver.plan.frequencies).real[:, None]
+            if isinstance(reception, OneLine):
+                reception.gains_db[:, row] += DB_PER_NEPER * nepers
+            else:
+                reception.s21[:, row] *= np.exp(nepers)[..., None, None]
+        return reception
+
+    def _one_line(self, solver: Solver, draws: Draws) -> OneLine:
+        curve = len(self.plan.times), len(solver.plan.frequencies)
+        levels = solver.magnitude_db(draws.x, draws.types, curves=draws.curves).reshape(len(draws.x), -1, *curve)
+        gains_db, heard_db = np.split(levels, [len(self.pairs)], axis=1)
+        powers = power_of(heard_db).reshape(len(levels), len(self.receivers), len(self.owners), *curve)
+        return OneLine(gains_db, powers, self.listeners)
+
+    def _several_lines(self, solver: Solver, draws: Draws) -> SeveralLines:
+        shape = len(draws.x), self.plan.responses, len(self.plan.times), -1
+        responses = np.moveaxis(draws.transfer(solver).reshape(shape), 1, -1)
+        own = {port: _conductance(port, responses[..., rows].real) for port, rows in self._admittances.items()}
+        blocks = np.split(responses, np.cumsum(self.plan.sizes), axis=-1)
+        matrices = (block.reshape(*block.shape[:-1], self._shape[0], -1) for block in blocks)
+        s21 = [scattering(next(matrices), own[source], own[sink]) for source, sink in self._ends]
+        silence, sources = np.empty((*responses.shape[:-1], self._shape[0], 0)), np.unique(self.owners)
+        heard = [waves(np.concatenate([silence, *(next(matrices) for _ in sources)], -1), own[s]) for s in self._sinks]
+        return SeveralLines(np.stack(s21, axis=1), np.stack(heard, axis=1), self.listeners)
+
+
+def distinct_pairs(network: Network, pairs: Sequence[Pair]) -> list[Pair]:
+    """For each pair, the first one with its gains: between the same two resistors, they are the same both ways."""
+    first: dict[object, Pair] = {}
+
+    def key(pair: Pair) -> object:
+        ends = _ends(network, pair)
+        ohms = [(port.cases, port.unplugged, (port.models[0].resistance or ZERO).value) for port in ends]
+        return frozenset(ohms) if all(known for *_, known in ohms) else pair
+
+    return [first.setdefault(key(pair), pair) for pair in pairs]
+
+
+def routes_of(network: Network, pairs: Sequence[Pair], carriers: Floats, exact: bool = True) -> Iterator[Routes]:
+    kinds: dict[object, list[Pair]] = defaultdict(list)
+    for pair in pairs:
+        kinds[_kind(*_ends(network, pair))].append(pair)
+    for alike in kinds.values():
+        heard = len({_listener(network, pair, exact) for pair in alike}) * len(network.sources)
+        for part in chunks(len(alike), max(1, MOST_CHANNELS * len(alike) // (len(alike) + heard))):
+            yield Routes(network, alike[part], carriers, exact)
+
+
+def modes_of(network: Network, pair: Pair) -> int:
+    return min(Channel(*_ends(network, pair)).shape)
+
+
+def _ends(network: Network, pair: Pair) -> tuple[Element, Element]:
+    return network.transmitters[pair[0]], network.receivers[pair[1]]
+
+
+def _listener(network: Network, pair: Pair, exact: bool) -> tuple[str | None, str]:
+    """The transmitter, if the sources' way to the receiver depends on it, and the receiver."""
+    matters = exact and network.sources and not network.transmitters[pair[0]].unplugged
+    return pair[0] if matters else None, pair[1]
+
+
+def _kind(source: Element, sink: Element) -> tuple[bool, tuple[int, int]]:
+    """Whether both are resistors, and the shape of S21."""
+    return all(port.models[0].resistance for port in (source, sink)), Channel(source, sink).shape
+
+
+def _conductance(port: Element, branches: Floats) -> Floats:
+    """The real part of a port's own admittance matrix, from its live conductors to its return."""
+    weights = np.reshape([branch.weights for branch in port.models[0].branches], (-1, len(port.terminals)))[:, :-1]
+    if (branches == branches[:1, :1, :1]).all():  # as for most ports, which saves a square root for each carrier
+        branches = branches[:1, :1, :1]
+    return np.tensordot(np.nan_to_num(branches), weights[:, :, None] * weights[:, None], 1)

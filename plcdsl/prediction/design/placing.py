@@ -1,0 +1,153 @@
+"""Finds the fewest repeaters and filters with which a demand is met in every scenario.
+
+Placements are tried in the order of their size, and compared on a few draws. The first that is sure to serve on all
+draws ends the search. The repeaters of each number are chosen as a set, and filters are added to them one at a time.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from plcdsl.prediction.channels.mesh import Mesh, middle
+from plcdsl.prediction.communication.relaying import promising
+from plcdsl.prediction.design.shifts import Placement, Shift
+from plcdsl.results.coverage import SURE
+from plcdsl.results.summary import Airtime
+
+SEARCH_DRAWS = 15  # that placements are compared on
+SCREENING_DRAWS = 3  # that every load's filter is first tried on
+# The sets of one size that are solved with their repeaters plugged in have about this many elements in all.
+SHORTLIST_ELEMENTS, SHORTEST_LIST, LONGEST_LIST = 1000, 4, 100
+HOPELESS = 0.2  # the share of the search's draws in which a placement may fail, and still be tried on all draws
+NOTABLE_SHARE = 0.02  # of the draws: in so many more, a larger placement must meet the demand
+WORTHWHILE = 0.99  # of the airtime: what a larger placement must get under, while that is too high
+
+
+class Score(NamedTuple):
+    """Less is better, and the earlier fields count first."""
+
+    unreached: int  # senders, in the median draw
+    failing: float  # the share of the draws that reach fewer than that, or in which the others need all the airtime
+    airtime: float  # of those that are reached, in the median draw
+
+    @classmethod
+    def of(cls, mesh: Mesh, demand: float) -> "Score":
+        reached = np.isfinite(mesh.totals)
+        unreached, airtimes = (~reached).sum(axis=1), demand * np.where(reached, mesh.totals, 0).sum(axis=1)
+        usual = int(middle(unreached))
+        return cls(usual, float(np.mean((unreached > usual) | (airtimes >= 1))), float(middle(airtimes)))
+
+    def beats(self, smaller: "Score") -> bool:
+        """Whether it is worth further devices. Airtime to spare is not."""
+        if self.unreached != smaller.unreached or abs(self.failing - smaller.failing) > NOTABLE_SHARE:
+            return self[:2] < smaller[:2]
+        return smaller.airtime >= 1 and self.airtime < WORTHWHILE * smaller.airtime
+
+
+def airtime_of(mesh: Mesh, demand: float) -> Airtime:
+    airtimes = demand * mesh.totals.sum(axis=1)
+    return Airtime(float(middle(airtimes)), float(np.mean(airtimes < 1)))
+
+
+class Search:
+    def __init__(
+        self, shifts: Sequence[Shift], repeaters: int, filters: int, progress: Callable[[float], None]
+    ) -> None:
+        self._shifts, self._progress = shifts, progress
+        self._places = list(dict.fromkeys(name for shift in shifts for name in shift.repeaters))
+        self._loads = list(dict.fromkeys(name for shift in shifts for name in shift.filters))
+        self._most_repeaters, self._most_filters = min(repeaters, len(self._places)), min(filters, len(self._loads))
+        self._sets = self._shortlists()
+        self._mesh, self._best = cache(Shift.mesh), cache(self._best_of)
+
+    def meshes(self, placement: Placement, draws: int | None = None) -> list[Mesh]:
+        return [self._mesh(shift, shift.within(placement), draws) for shift in self._shifts]
+
+    def _sampled(self, placement: Placement) -> list[Mesh]:
+        return self.meshes(placement, SEARCH_DRAWS)
+
+    def run(self) -> Placement:
+        """If no placement is sure to serve, it is the best one, unless a smaller one is about as good."""
+        most, leaders = self._most_repeaters + self._most_filters, []
+        for size in range(most + 1) if most else ():
+            self._progress(size / (most + 1))
+            counts = range(max(0, size - self._most_filters), min(size, self._most_repeaters) + 1)
+            found = sorted(filter(None, (self._best(count, size - count) for count in counts)), key=self._score)
+            if serving := next(filter(self._serves, found), None):
+                return serving
+            leaders += found[:1]
+        best = Placement()
+        for larger in leaders[1:]:
+            best = larger if self._final_score(larger).beats(self._final_score(best)) else best
+        return best
+
+    def _final_score(self, placement: Placement) -> Score:
+        shifts = zip(self._shifts, self.meshes(placement), strict=True)
+        return max(Score.of(mesh, shift.demand) for shift, mesh in shifts)
+
+    def _scores(self, placement: Placement) -> list[Score]:
+        return [
+            Score.of(mesh, shift.demand) for shift, mesh in zip(self._shifts, self._sampled(placement), strict=True)
+        ]
+
+    def _score(self, placement: Placement) -> Score:
+        return max(self._scores(placement))
+
+    def _serves(self, placement: Placement) -> bool:
+        if (score := self._score(placement)).unreached or score.failing > HOPELESS:
+            return False
+        score = self._final_score(placement)
+        return not score.unreached and 1 - score.failing >= SURE
+
+    def _best_of(self, repeaters: int, filters: int) -> Placement | None:
+        """None if each placement of this kind has a repeater that no route uses."""
+        if filters:
+            fewer = self._best(repeaters, filters - 1)
+            more = (load for load in self._promising_loads if fewer and load not in fewer.filters)
+            tried = [fewer._replace(filters=(*fewer.filters, load)) for load in more] if fewer else []
+        elif repeaters:
+            self._best(repeaters - 1, 0)  # the shortlists come in the order of their size
+            tried = [Placement(places) for places in next(self._sets)]
+        else:
+            return Placement()
+        used = (each for each in tried if set(each.repeaters) <= set().union(*(m.relays for m in self._sampled(each))))
+        return min(used, key=self._score, default=None)
+
+    def _shortlists(self) -> Iterator[list[tuple[str, ...]]]:
+        """The most promising sets of one place, of two, and so on, from one solution of each scenario."""
+        trials = [shift.trial(SEARCH_DRAWS) for shift in self._shifts]
+        modems = (name for mesh in trials for name in mesh.stations[1:] if name not in self._places)
+        stations = ["", *dict.fromkeys(modems), *self._places]
+        times, senders = (
+            np.full((len(trials), len(stations), len(stations)), np.inf),
+            np.zeros((len(trials), len(stations)), bool),
+        )
+        for row, (shift, mesh) in enumerate(zip(self._shifts, trials, strict=True)):
+            own = np.array([0, *map(stations.index, mesh.stations[1:])])
+            times[row][np.ix_(own, own)] = shift.demand * middle(mesh.times) / self._shifts[0].demand
+            senders[row, own[mesh.senders]] = True
+        elements = sum(len(shift.network.elements) for shift in self._shifts)
+        count = int(np.clip(SHORTLIST_ELEMENTS // max(elements, 1), SHORTEST_LIST, LONGEST_LIST))
+        for sets in promising(times, senders, len(stations) - len(self._places), count):
+            yield [tuple(stations[station] for station in own) for own in sets]
+
+    @cached_property
+    def _promising_loads(self) -> list[str]:
+        """Those whose filters help most in the worst scenario: without repeaters, and beside the most of them."""
+        count = self._most_filters + SHORTEST_LIST
+        if len(self._loads) <= count:
+            return self._loads
+        bases = filter(None, (self._best(repeaters, 0) for repeaters in {0, self._most_repeaters}))
+        return list(dict.fromkeys(load for base in bases for load in self._screened(base)[:count]))
+
+    def _screened(self, base: Placement) -> list[str]:
+        scores = self._scores(base)
+        worst = self._shifts[scores.index(max(scores))]
+
+        def score(load: str) -> tuple[int, float]:
+            found = Score.of(worst.mesh(base._replace(filters=(load,)), SCREENING_DRAWS), worst.demand)
+            return found.unreached, found.airtime
+
+        return sorted(worst.filters, key=score)
