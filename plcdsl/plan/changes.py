@@ -64,6 +64,20 @@ class Changes:
                 ]
                 yield WaveChanges(waves, changes)
 
+    def in_columns(self, element: Element, own: Stamp) -> Iterator[Change]:
+        """All of an element's changes in one form, with weights by column alone."""
+        tape = self._lower.tape
+        for change in self.of_element(element, own):
+            products = defaultdict(list)
+            for through, weight in change.weights.items():
+                for column, slope in self.bottlenecks.get(through, {through: ONE}).items():
+                    products[column].append((weight, slope))
+            yield replace(change, weights={column: tape.sum((), terms) for column, terms in products.items()})
+        for load in self.of_curves(element):
+            for weights, entries in load.changes:
+                right = [[(tape.scale(factor, gain), v) for gain, v in load.waves[k]] for factor, _, k in entries]
+                yield Change(weights, [load.waves[i] for _, i, _ in entries], right)
+
     def _weights(self, slope: Slope) -> dict[int, int]:
         tape, factor = self._lower.tape, self._lower(slope.factor)
         return {column: tape.multiply(factor, part) for column, part in self.tangents(self._lower(slope.curve)).items()}

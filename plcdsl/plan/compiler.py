@@ -1,53 +1,75 @@
 """A network and a query to a plan."""
 
 import math
+from collections.abc import Callable, Sequence
 from functools import cache
 
 import numpy as np
 
 from plcdsl.core import limits
 from plcdsl.core.allocation import without_collection
+from plcdsl.core.arrays import Floats, Ints
 from plcdsl.core.decibels import DB_PER_NEPER
 from plcdsl.network.records import Network
 from plcdsl.plan.adjoint import Adjoint
+from plcdsl.plan.levels import solve_levels
 from plcdsl.plan.lowering import Lowering
-from plcdsl.plan.plan import Plan
-from plcdsl.plan.query import Query
-from plcdsl.plan.reduction import Reduction
+from plcdsl.plan.plan import Plan, Products
+from plcdsl.plan.products import products_of
+from plcdsl.plan.query import Channel, Noise, Query
+from plcdsl.plan.reduction import Reduction, Response, Solved
 from plcdsl.plan.tape import ONE, ZERO, Op, Tape
 
 
 @without_collection()
 def compile_plan(network: Network, query: Query, derivatives: bool = False) -> Plan:
-    tape = Tape()
-    lower = Lowering(tape, query.frequencies)
-    reduction = Reduction(network, query.channels, lower)
-    solved = list(reduction.solve())
-    found = {channel: responses for equations in solved for channel, responses in equations.responses.items()}
-    responses = [response for channel in query.channels for response in found[channel]]
+    reduction = Reduction(network, query.channels, Lowering(Tape(), query.frequencies))
+    solved = list(reduction.solve(query.channels))
+    sizes = [math.prod(channel.shape) for channel in query.channels]
+    return _plan(
+        network, reduction, solved, _responses(solved, query.channels), sizes, _on_the_tape if derivatives else None
+    )
 
+
+@without_collection()
+def compile_levels(
+    network: Network, levels: Sequence[Channel | Noise], frequencies: Floats, derivatives: bool = False
+) -> tuple[Plan, Ints]:
+    """A plan for magnitudes alone, and each level's response in it. A link's two directions may share one."""
+    reduction = Reduction(network, levels, Lowering(Tape(), frequencies))
+    solved, rows = list(solve_levels(reduction, levels)), dict[Response, int]()
+    places = np.array([rows.setdefault(response, len(rows)) for response in _responses(solved, levels)])
+    return _plan(network, reduction, solved, list(rows), [1] * len(rows), products_of if derivatives else None), places
+
+
+def _responses(solved: list[Solved], asked: Sequence[Channel | Noise]) -> list[Response]:
+    found = {channel: responses for equations in solved for channel, responses in equations.responses.items()}
+    return [response for channel in asked for response in found[channel]]
+
+
+def _plan(
+    network: Network,
+    reduction: Reduction,
+    solved: list[Solved],
+    responses: list[Response],
+    sizes: list[int],
+    differentiate: Callable[[Reduction, list[Solved], list[Response], list[int]], Ints | Products] | None,
+) -> Plan:
+    lower, tape = reduction.lower, reduction.lower.tape
     turn = tape.constant(-1j)  # the real part of −jz is the imaginary part of z
     values = [response.value for response in responses]
     magnitude = [(tape.emit(Op.DECIBELS, (value,)), ONE) for value in values]
     phase = [(tape.emit(Op.LN, (value,)), tape.constant(-1j * DB_PER_NEPER)) for value in values]
     columns = sorted(literals[0] for op, _, literals in tape.instructions if op == Op.UNKNOWN)
     choices = sorted({literals[0] for op, _, literals in tape.instructions if op == Op.CHOOSE})
-    slopes = None
-    if derivatives:  # last on the tape, so that a call for values need not read them
-        varied = [*columns, *(column + part for column in tape.curves.values() for part in range(2))]
-        if len(varied) * len(values) > limits.DERIVATIVES:
-            raise limits.too_many_derivatives(len(values), len(varied))
-        slopes, adjoint = np.empty((len(varied), len(values), 3), np.int64), Adjoint(reduction)
-        by_response = dict(each for equations in solved for each in adjoint.differentiate(equations))
-        turned = cache(lambda weight: tape.multiply(turn, weight))
-        for index, response in enumerate(responses):
-            products = (by_response[response].get(column, (ZERO, ZERO)) for column in varied)
-            slopes[:, index] = np.reshape([(value, weight, turned(weight)) for value, weight in products], (-1, 3))
+    varied = [*columns, *(column + part for column in tape.curves.values() for part in range(2))]
+    # These come last on the tape, so that a call for values need not read them.
+    slopes = differentiate(reduction, solved, responses, varied) if differentiate else None
     return Plan(
         program=tape.finish(),
         tables=np.array(lower.tables, np.complex128),
         times=np.array(network.times, float),
-        sizes=np.array([math.prod(channel.shape) for channel in query.channels]),
+        sizes=np.array(sizes),
         columns=np.array(columns, np.int64),
         choices=np.array(choices, np.int64),
         real=np.array([(value, ONE) for value in values]),
@@ -57,3 +79,16 @@ def compile_plan(network: Network, query: Query, derivatives: bool = False) -> P
         derivatives=slopes,
         curves=lower.curves,
     )
+
+
+def _on_the_tape(reduction: Reduction, solved: list[Solved], responses: list[Response], columns: list[int]) -> Ints:
+    if len(columns) * len(responses) > limits.DERIVATIVES:
+        raise limits.too_many_derivatives(len(responses), len(columns))
+    tape, adjoint = reduction.lower.tape, Adjoint(reduction, reduction.stamps)
+    slopes = np.empty((len(columns), len(responses), 3), np.int64)
+    by_response = dict(each for equations in solved for each in adjoint.differentiate(equations))
+    turned = cache(lambda weight: tape.multiply(tape.constant(-1j), weight))
+    for index, response in enumerate(responses):
+        products = (by_response[response].get(column, (ZERO, ZERO)) for column in columns)
+        slopes[:, index] = np.reshape([(value, weight, turned(weight)) for value, weight in products], (-1, 3))
+    return slopes

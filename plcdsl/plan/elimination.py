@@ -18,8 +18,8 @@ from plcdsl.plan.tape import ONE, ZERO, Op, Tape
 LEAK = 1e-20  # siemens on each pivot, which holds a floating conductor at zero
 CANCELLED = 1e-3  # a pivot above this share of its column is never replaced, however large the column is
 
-# A variable is Σ factor · other, over variables that are eliminated after it.
-Substitution = tuple[int, list[tuple[int, int]]]
+# A variable is Σ factor · other, over variables that are eliminated after it. The last value is −1 / its pivot.
+Substitution = tuple[int, list[tuple[int, int]], int]
 
 # Products, whose sum is written to the tape only when it is whole, as one instruction.
 Entry = list[tuple[int, int]]
@@ -74,7 +74,7 @@ class Matrix:
                 del self.rows[i][variable]
                 for j, value in column[position:]:
                     self._entry(i, j).append((factor, value))
-            substitutions.append((variable, factors))
+            substitutions.append((variable, factors, inverse))
         return substitutions
 
     def _raised(self, pivot: int, column: list[int]) -> int:
@@ -98,13 +98,37 @@ class Matrix:
 
 
 class Solution:
-    """Every variable's value, given those of the variables that were never eliminated."""
+    """Every variable's value, by forward and back substitution.
 
-    def __init__(self, tape: Tape, substitutions: Sequence[Substitution], given: Mapping[int, int]) -> None:
+    The variables that were never eliminated are `given`, and the currents of `drawn` leave the network.
+    """
+
+    def __init__(
+        self,
+        tape: Tape,
+        substitutions: Sequence[Substitution],
+        given: Mapping[int, int],
+        drawn: Signal | tuple[()] = (),
+    ) -> None:
         self.tape = tape
-        self.values = defaultdict(int, given)  # the others are ZERO
-        for variable, factors in reversed(substitutions):
-            self.values[variable] = tape.sum((), [(factor, self.values[other]) for other, factor in factors])
+        currents: dict[int, Entry] = defaultdict(list)
+        for gain, voltage in drawn:
+            for variable, factor in voltage.items():
+                currents[variable].append((tape.constant(factor), gain))
+        own: dict[int, Entry] = {}
+        for variable, factors, inverse in substitutions if currents else ():
+            if variable in currents:
+                current = tape.sum((), currents.pop(variable))
+                own[variable] = [(inverse, current)]
+                for other, factor in factors:
+                    currents[other].append((factor, current))
+        values = self.values = defaultdict(int, given)  # the others are ZERO
+        for variable, factors, _ in reversed(substitutions):
+            products = [(factor, values[other]) for other, factor in factors]
+            values[variable] = tape.sum((), products + own.get(variable, []))
 
     def __call__(self, voltage: Combination) -> int:
         return self.tape.sum([(factor, self.values[variable]) for variable, factor in voltage.items()])
+
+    def read(self, signal: Signal) -> int:
+        return self.tape.sum((), [(gain, self(voltage)) for gain, voltage in signal])

@@ -78,9 +78,9 @@ class JunctionTree:
         _number(_join([*self._sockets.values(), *leaves], turn))
         self.rank = {node: min(map(turn.__getitem__, variables), default=0) for node, variables in sockets.items()}
 
-    def whole(self, plugs: tuple[Plug, ...], meeting: Plug) -> Norton:
-        """The network with these plugs, of which only the borders are left. The one at the `meeting` is taken last."""
-        whole: _Side = self._sockets[meeting.node], None, plugs
+    def whole(self, plugs: tuple[Plug, ...], meeting: str) -> Norton:
+        """The network with these plugs, of which only the borders are left. The socket at `meeting` is taken last."""
+        whole: _Side = self._sockets[meeting], None, plugs
         stack = [whole]
         while stack:
             sources = self._sources(stack[-1])

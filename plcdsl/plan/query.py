@@ -43,6 +43,21 @@ class Channel:
 
 
 @dataclass(frozen=True, eq=False)
+class Noise:
+    """All that a receiver of one line hears of independent sources. The response is `scale · √(Σ |H|² + own²)`."""
+
+    sources: tuple[Element, ...]
+    receiver: Element
+    scale: Expr
+    own: Expr  # the receiver's own noise, as a real voltage
+    bystanders: tuple[Element, ...] = ()
+
+    @property
+    def ports(self) -> tuple[Element, ...]:
+        return *self.bystanders, self.receiver, *self.sources
+
+
+@dataclass(frozen=True, eq=False)
 class Query:
     channels: tuple[Channel, ...]
     frequencies: Floats

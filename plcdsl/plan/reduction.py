@@ -7,19 +7,22 @@ other channels: the corner that remains is −cᵀY⁻¹b = −H.
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from itertools import count, product, takewhile
 
 from plcdsl.network.records import Case, Element, Network
 from plcdsl.plan.coordinates import Combination, Coordinates
-from plcdsl.plan.elimination import Matrix, Substitution
+from plcdsl.plan.elimination import Matrix, Solution, Substitution
 from plcdsl.plan.junction_tree import JunctionTree, Norton, Plug
 from plcdsl.plan.lowering import Lowering
 from plcdsl.plan.ordering import minimum_degree
-from plcdsl.plan.query import Channel
+from plcdsl.plan.query import Channel, Noise
 from plcdsl.plan.stamps import Signal, Stamp, stamp
-from plcdsl.plan.tape import ZERO, Op
+from plcdsl.plan.tape import ONE, ZERO, Op
+
+Drive = tuple[tuple[int, int], ...]  # inputs that are driven together: each one's border, and its weight
 
 
 @dataclass(frozen=True)
@@ -27,11 +30,12 @@ class Response:
     """One output and one input of a channel, which go by their border variables."""
 
     output: int
-    source: int
+    source: Drive
     corner: int  # −H
     scale: int
     offset: int
     value: int  # scale · corner + offset
+    own: int = ZERO  # of a `Noise`, whose corner is the root of its power
 
 
 @dataclass(frozen=True)
@@ -39,8 +43,8 @@ class Solved:
     """The equations of channels whose ports load the network alike, as the entries of a two-port do."""
 
     ports: list[Stamp]
-    whole: Norton
-    responses: dict[Channel, list[Response]]
+    solution: Callable[[Drive], Solution]  # the negative of the voltages that it drives
+    responses: Mapping[Channel | Noise, list[Response]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,13 +62,13 @@ class _Port:
 
 
 class Reduction:
-    def __init__(self, network: Network, channels: Sequence[Channel], lower: Lowering) -> None:
+    def __init__(self, network: Network, channels: Sequence[Channel | Noise], lower: Lowering) -> None:
         ports = list(dict.fromkeys(port for channel in channels for port in channel.ports))
         self.lower, self.coordinates = lower, Coordinates([*network.elements, *ports])
         self.stamps = {element: stamp(element, self.coordinates, lower) for element in network.elements}
         self.signals: dict[int, Signal] = {}  # by border
         self._borders: dict[object, int] = defaultdict(count(-1, -1).__next__)
-        self._channels, self._ports = channels, {port: self._places(port) for port in ports}
+        self._ports = {port: self._places(port) for port in ports}
         self._plugs: dict[object, Plug] = {}
         self._damped = {variable for element in network.elements for variable in self._damped_by(element)}
 
@@ -77,9 +81,9 @@ class Reduction:
         self._substitutions = matrix.eliminate(_between(matrix, sockets, self.coordinates.node_of))
         self._tree = JunctionTree(matrix.block(), sockets, self.coordinates.node_of, self._blank)
 
-    def solve(self) -> Iterator[Solved]:
+    def solve(self, asked: Sequence[Channel]) -> Iterator[Solved]:
         groups: dict[object, list[Channel]] = defaultdict(list)
-        for channel in self._channels:
+        for channel in asked:
             loads: dict[str, tuple[object, ...]] = defaultdict(tuple)
             for port in self._placed(channel.ports):
                 loads[port.node] += port.load
@@ -89,12 +93,31 @@ class Reduction:
         for channels, plugs in zip(groups.values(), plugged, strict=True):
             # The busier plug's equivalent travels to the other, since more channels then share its way.
             meeting = min(plugs, key=lambda plug: (uses[plug], -self._tree.rank[plug.node]))
-            whole = self._tree.whole(plugs, meeting)
-            responses = {channel: list(self._responses(channel, whole)) for channel in channels}
-            yield Solved([port.stamp for port in self._placed(channels[0].ports)], whole, responses)
+            whole = self._tree.whole(plugs, meeting.node)
+            responses: dict[Channel | Noise, list[Response]] = {
+                channel: list(self._responses(channel, whole)) for channel in channels
+            }
+            yield Solved(self.stamps_of(channels[0].ports), cache(partial(self._solution, whole)), responses)
 
-    def substitutions(self, solved: Solved) -> list[Substitution]:
-        return self._substitutions + solved.whole.substitutions()
+    def factorised(self, loading: Sequence[Element]) -> list[Substitution]:
+        """The whole network with these ports' branches, and without borders."""
+        plugs = self._plugs_of(self._placed(loading), [])
+        meeting = max([plug.node for plug in plugs] or self._tree.rank, key=self._tree.rank.__getitem__)
+        return self._substitutions + self._tree.whole(plugs, meeting).substitutions()
+
+    def stamps_of(self, ports: Iterable[Element]) -> list[Stamp]:
+        return [port.stamp for port in self._placed(ports)]
+
+    def borders(self, port: Element) -> tuple[int, ...]:
+        return self._ports[port][0].borders
+
+    def response(self, channel: Channel, output: int, source: int, corner: int) -> Response:
+        scale, offset = self.lower.tape.scale(-1.0, self.lower(channel.scale)), self.lower(channel.offset)
+        value = self.lower.tape.sum([(1.0, offset)], [(scale, corner)])
+        return Response(output, ((source, ONE),), corner, scale, offset, value)
+
+    def _solution(self, whole: Norton, drive: Drive) -> Solution:
+        return Solution(self.lower.tape, self._substitutions + whole.substitutions(), dict(drive))
 
     def _blank(self) -> Matrix:
         return Matrix(self.lower.tape, self._damped)
@@ -124,8 +147,10 @@ class Reduction:
 
     def _plug_in(self, channels: Sequence[Channel]) -> tuple[Plug, ...]:
         """The ports of channels that load the network alike, with the signals of them all."""
-        loading = self._placed(channels[0].ports)
         active = self._placed(port for channel in channels for port in (channel.receiver, channel.transmitter))
+        return self._plugs_of(self._placed(channels[0].ports), active)
+
+    def _plugs_of(self, loading: list[_Port], active: list[_Port]) -> tuple[Plug, ...]:
         plugs = []
         for node in sorted({port.node for port in loading}):
             here = [port for port in loading if port.node == node and port.load]
@@ -143,12 +168,9 @@ class Reduction:
         return tuple(plugs)
 
     def _responses(self, channel: Channel, whole: Norton) -> Iterator[Response]:
-        scale, offset = self.lower.tape.scale(-1.0, self.lower(channel.scale)), self.lower(channel.offset)
-        receiver, transmitter = self._ports[channel.receiver][0], self._ports[channel.transmitter][0]
-        for output, source in product(receiver.borders, transmitter.borders):
+        for output, source in product(self.borders(channel.receiver), self.borders(channel.transmitter)):
             corner = whole.block.get((min(output, source), max(output, source)), ZERO)
-            value = self.lower.tape.sum([(1.0, offset)], [(scale, corner)])
-            yield Response(output, source, corner, scale, offset, value)
+            yield self.response(channel, output, source, corner)
 
 
 def _load(own: Stamp) -> tuple[object, ...]:

@@ -10,13 +10,12 @@ from numpy.typing import DTypeLike
 
 from plcdsl.core.arrays import Floats, Ints, Reals
 from plcdsl.core.curves import Curves
-from plcdsl.core.decibels import power_decibels, power_of
 from plcdsl.core.expressions import ZERO, Expr, apply, sqrt
 from plcdsl.library.noise_sources import amplitude
 from plcdsl.library.rate_curve import RateCurve
 from plcdsl.network.records import Element, Network, Readings
-from plcdsl.plan.compiler import compile_plan
-from plcdsl.plan.query import Channel, Query
+from plcdsl.plan.compiler import compile_levels
+from plcdsl.plan.query import Channel, Noise
 from plcdsl.problem.channels import at_terminals
 from plcdsl.problem.observation import Observation
 from plcdsl.solver.solver import Solver
@@ -24,13 +23,14 @@ from plcdsl.solver.solver import Solver
 
 @dataclass(frozen=True, eq=False)
 class SnrObservation(Observation):
-    """Each line of a link has a response for its signal and one for each current of noise, over the receiver's own.
+    """Each line of a link has a response for its signal and one for its receiver's noise, which other links share.
 
     A curve is the mean over the slots in decibels, on the link's best line. With a `centre`, it is one mean over all
     frequencies too, or for a rate the effective SNR.
     """
 
-    currents: int
+    signals: Ints  # the response of each line
+    noises: Ints
     centre: Floats | None
     lines: Ints  # (links, the most lines of any): their places; a link with fewer repeats its last
     rated: tuple[tuple[RateCurve, Ints], ...]  # the places of the lines whose readings stand for rates
@@ -47,14 +47,14 @@ class SnrObservation(Observation):
         """Its data are those of the links, one after another. The `signals` are the channels of their lines."""
         levels = [readings.levels for readings in links if readings.levels]
         band, counts = levels[0].band, np.array([len(own.lines) for own in levels])
-        channels = tuple(asked for link in zip(links, signals, strict=True) for asked in _channels(network, *link))
-        plan = compile_plan(network.noisy, Query(channels, np.array(band) if band else grid), derivatives)
+        asked = _levels(network, links, signals)
+        plan, places = compile_levels(network.noisy, asked, np.array(band) if band else grid, derivatives)
         picks = np.concatenate([k * len(grid) + np.searchsorted(grid, own.frequency) for k, own in enumerate(links)])
         lines = (np.cumsum(counts) - counts)[:, None] + np.minimum(np.arange(counts.max()), counts[:, None] - 1)
         curves = [own.curve for own in levels for _ in own.lines]
         rated = tuple((curve, np.flatnonzero([own == curve for own in curves])) for curve in {*curves} if curve)
-        currents = plan.responses // len(curves) - 1
-        return cls(Solver(plan, planar=True), False, True, picks, currents, grid if band else None, lines, rated)
+        solver, centre = Solver(plan, planar=True), grid if band else None
+        return cls(solver, False, True, picks, places[::2], places[1::2], centre, lines, rated)
 
     @property
     def frequencies(self) -> Floats:
@@ -65,43 +65,42 @@ class SnrObservation(Observation):
         return False
 
     def predict(self, x: Floats, types: Ints, curves: Curves | None) -> Floats:
-        levels = self._by_line(self.solver.magnitude_db(x, types, curves=curves))
-        best = self._curves(_ratios(levels))[:, self.lines].max(axis=2)
+        best = self._curves(self.solver.magnitude_db(x, types, curves=curves))[:, self.lines].max(axis=2)
         return np.asarray(best.reshape(len(best), len(self.lines) * len(self.frequencies)).take(self.picks, 1), float)
 
     def jacobian(self, x: Floats, types: Ints, columns: Ints, dtype: DTypeLike, curves: Curves | None) -> Reals:
-        """A source's slope counts by its share of the noise."""
-        slopes = self._by_line(self.solver.jacobian(x, types, columns, False, dtype, curves))
-        levels, total = self._by_line(self.solver.magnitude_db(x[None], types, curves=curves)), slopes[:, :, 0]
-        if self.currents:
-            powers = power_of(np.asarray(levels[:, :, 1:], float))
-            shares = powers / (1 + powers.sum(axis=2, keepdims=True))
-            total = total - (np.nan_to_num(slopes[:, :, 1:]) * shares.astype(dtype)).sum(axis=2)
-        ratios = _ratios(levels)
-        for curve, own in self.rated:
-            flat = ratios[0, own].reshape(len(own), -1)
-            total[:, own] *= (curve.weights(flat) * flat.shape[1]).reshape(ratios[0, own].shape)
-        best = np.take_along_axis(self.lines, self._curves(ratios)[0, self.lines].argmax(axis=1), axis=1)
-        return np.asarray(self._means(total)[:, best, np.arange(best.shape[1])].reshape(len(total), best.size))
+        slopes = self.solver.jacobian(x, types, columns, False, dtype, curves)
+        total = self._mean_ratios(slopes)
+        if self.rated or self.lines.shape[1] > 1:
+            levels = self.solver.magnitude_db(x[None], types, curves=curves)
+            for curve, own in self.rated:
+                for line, weights in zip(own, curve.weights(self._ratios(levels, own)[0]), strict=True):
+                    total[:, line, 0] = self._ratios(slopes, line) @ weights
+            best = np.take_along_axis(self.lines, self._curves(levels)[0, self.lines].argmax(axis=1), axis=1)
+            total = total[:, best, np.arange(best.shape[1])]
+        return np.asarray(total.reshape(len(total), len(self.lines) * len(self.frequencies)))
 
-    def _by_line(self, rows: Reals) -> Reals:
-        """(samples, lines, responses, slots, frequencies)."""
-        plan, each = self.solver.plan, 1 + self.currents
-        return rows.reshape(len(rows), plan.responses // each, each, len(plan.times), len(plan.frequencies))
+    def _ratios(self, rows: Reals, lines: Ints) -> Reals:
+        """(samples, lines, slots × frequencies)."""
+        plan = self.solver.plan
+        levels = rows.reshape(len(rows), plan.responses, plan.rows // plan.responses)
+        return np.asarray(levels[:, self.signals[lines]] - levels[:, self.noises[lines]])
 
-    def _means(self, rows: Reals) -> Reals:
+    def _mean_ratios(self, rows: Reals) -> Reals:
         """(samples, lines, points)."""
-        return np.asarray(rows.mean(axis=2) if self.centre is None else rows.mean(axis=(2, 3))[..., None])
+        if self.centre is None:
+            means = self._by_slot(rows).mean(axis=2)
+        else:  # a product is several times as quick as a mean over a short axis
+            count = self.solver.plan.rows // self.solver.plan.responses
+            means = rows.reshape(-1, count) @ np.full(count, 1 / count, rows.dtype)
+            means = means.reshape(len(rows), self.solver.plan.responses, 1)
+        return np.asarray(means.take(self.signals, axis=1) - means.take(self.noises, axis=1))
 
-    def _curves(self, ratios: Floats) -> Reals:
-        curves = self._means(ratios)
+    def _curves(self, levels: Reals) -> Reals:
+        curves = self._mean_ratios(levels)
         for curve, own in self.rated:
-            curves[:, own, 0] = curve.effective_db(ratios[:, own].reshape(len(ratios), len(own), ratios[0, 0].size))
+            curves[:, own, 0] = curve.effective_db(np.asarray(self._ratios(levels, own), float))
         return curves
-
-
-def _ratios(levels: Reals) -> Floats:
-    return np.asarray(levels[:, :, 0] - power_decibels(1 + power_of(np.asarray(levels[:, :, 1:], float)).sum(axis=2)))
 
 
 def line_channels(network: Network, links: Sequence[Readings]) -> list[list[Channel]]:
@@ -118,13 +117,17 @@ def line_channels(network: Network, links: Sequence[Readings]) -> list[list[Chan
     return [list(channels(link)) for link in links]
 
 
-def _channels(network: Network, link: Readings, signals: list[Channel]) -> Iterator[Channel]:
-    assert link.levels is not None and link.receiver is not None
-    source, sink, levels = network.transmitters[link.transmitter], network.receivers[link.receiver], link.levels
-    for signal, (_, heard) in zip(signals, levels.lines, strict=True):
-        yield replace(signal, scale=signal.scale * amplitude(levels.psd - levels.noise))
-        scale = sqrt(_conductance(sink, heard)) * amplitude(-levels.noise)
-        yield from (Channel(noise, signal.receiver, scale, bystanders=(source,)) for noise in network.sources)
+def _levels(network: Network, links: Sequence[Readings], signals: Sequence[list[Channel]]) -> list[Channel | Noise]:
+    """For each line, its signal and then its noise, as amplitudes whose squares are in mW/Hz."""
+    found: list[Channel | Noise] = []
+    for link, channels in zip(links, signals, strict=True):
+        assert link.levels is not None and link.receiver is not None
+        for signal, (_, heard) in zip(channels, link.levels.lines, strict=True):
+            scale = sqrt(_conductance(network.receivers[link.receiver], heard))
+            own = amplitude(link.levels.noise) / scale
+            found.append(replace(signal, scale=signal.scale * amplitude(link.levels.psd)))
+            found.append(Noise(network.sources, signal.receiver, scale, own, (signal.transmitter,)))
+    return found
 
 
 def _one_line(port: Element, line: int) -> Element:

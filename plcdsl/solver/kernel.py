@@ -27,13 +27,19 @@ class Linked(NamedTuple):
     timed: Ints  # which of the picks differ from slot to slot
 
 
+def unwrapped(context: Any, builder: Any, kinds: Any, values: Any) -> list[Any]:
+    """With each array as a pointer to its first entry."""
+    return [
+        context.make_array(kind)(context, builder, value).data if isinstance(kind, types.Array) else value
+        for kind, value in zip(kinds, values, strict=True)
+    ]
+
+
 def _typed_execute(typing_context: Any, code: Any, position: Any, state: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        def unwrap(kind: Any, value: Any) -> Any:
-            return context.make_array(kind)(context, builder, value).data if isinstance(kind, types.Array) else value
-
-        fields = [unwrap(kind, builder.extract_value(arguments[2], k)) for k, kind in enumerate(state)]
-        emit(Machine(builder, builder.gep(unwrap(code, arguments[0]), [arguments[1]]), *fields))
+        fields = (builder.extract_value(arguments[2], k) for k in range(len(state)))
+        words, *others = unwrapped(context, builder, [code, *state], [arguments[0], *fields])
+        emit(Machine(builder, builder.gep(words, [arguments[1]]), *others))
 
     return types.void(code, position, state), generate
 

@@ -37,8 +37,8 @@ class Lanes:
         )
 
     @staticmethod
-    def load(builder: Any, pointer: Any) -> Lanes:
-        return Lanes(builder, tuple(builder.load(place, align=8) for place in _places(builder, pointer, REALS)))
+    def load(builder: Any, pointer: Any, kind: Any = REALS) -> Lanes:
+        return Lanes(builder, tuple(builder.load(place, align=4) for place in _places(builder, pointer, kind)))
 
     def store(self, pointer: Any) -> None:
         for vector, place in zip(self.vectors, _places(self.builder, pointer, self.vectors[0].type), strict=True):

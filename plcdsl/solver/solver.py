@@ -10,11 +10,12 @@ from numpy.typing import DTypeLike
 
 from plcdsl.core.arrays import Complexes, Floats, Ints, Reals
 from plcdsl.core.curves import Curves
-from plcdsl.plan.plan import Plan
+from plcdsl.plan.plan import Plan, Products
 from plcdsl.plan.tape import ZERO
 from plcdsl.solver.kernel import EACH_SLOT, END, Linked, run
 from plcdsl.solver.lanes import LANES
 from plcdsl.solver.linker import link
+from plcdsl.solver.products import add_products
 from plcdsl.solver.threads import chunks, cores, in_parallel
 
 WORK_FOR_A_THREAD = 400_000  # words of code times tiles: about a millisecond
@@ -29,6 +30,7 @@ class Wanted(NamedTuple):
     phase: bool = False
     columns: bytes | None = None  # in place of the values: these rows of the plan's derivatives, with −1 for zeros
     single: bool = False
+    factors: bool = False  # in place of the values: those of the plan's `Products`
 
 
 class Solver:
@@ -80,6 +82,9 @@ class Solver:
         rows[plan.columns] = np.arange(len(plan.columns))
         known = {name: len(plan.columns) + 2 * index for index, name in enumerate(plan.curves)}
         rows[len(x) :] = [known[name] + part if name in known else -1 for name in names for part in range(2)]
+        if isinstance(plan.derivatives, Products):
+            assert not phase
+            return self._multiplied(plan.derivatives, x, types, rows[columns], dtype, curves)
         shape, single = (len(columns), _parts(phase) * plan.rows), np.dtype(dtype) == np.float32
         wanted, size = Wanted(False, phase, rows[columns].tobytes(), single), shape[0] * shape[1]
         results = self._solve(wanted, x[None], types, curves, math.ceil(size / 2) if single else size)
@@ -87,6 +92,21 @@ class Solver:
 
     def code(self, wanted: Wanted, types: Ints) -> Linked:
         return self._linked(wanted, types.tobytes())
+
+    def _multiplied(
+        self, products: Products, x: Floats, types: Ints, columns: Ints, dtype: DTypeLike, curves: Curves | None
+    ) -> Reals:
+        """The derivatives in these of the plan's columns, with −1 for zeros."""
+        plan, points = self.plan, len(self.plan.times) * self._frequencies
+        (factors,) = self._solve(
+            Wanted(factors=True), x[None], types, curves, 2 * len(products.factors) * points + LANES
+        )
+        factors[-LANES:] = 0
+        rows = np.full(len(plan.columns) + 2 * len(plan.curves), -1)
+        rows[columns[columns >= 0]] = np.flatnonzero(columns >= 0)
+        derivatives = np.zeros(len(columns) * plan.rows + LANES, dtype)
+        add_products(products, factors, points, rows, derivatives)
+        return derivatives[:-LANES].reshape(len(columns), plan.rows)
 
     def _solve(self, wanted: Wanted, x: Floats, types: Ints, curves: Curves | None, width: int) -> Floats:
         x, types = np.ascontiguousarray(x, float), np.asarray(types, np.int64)
@@ -143,12 +163,16 @@ class Solver:
     def _list_stores(self, wanted: Wanted) -> Ints:
         """For each run of results: its value and weight, and the literals of its `STORE`."""
         plan, layout = self.plan, self._layout
-        if wanted.complex:
+        if wanted.factors:
+            assert isinstance(plan.derivatives, Products)
+            products, layout = plan.derivatives.factors.reshape(-1, 1, 2), np.array([[0, self._frequencies, 1]])
+            apart = len(plan.times) * self._frequencies
+        elif wanted.complex:
             products, layout, apart = np.stack([plan.real, plan.imaginary]), layout * 2, 1
         elif wanted.columns is None:
             products, apart = np.stack([plan.magnitude, plan.phase][: _parts(wanted.phase)]), plan.rows
         else:
-            assert plan.derivatives is not None
+            assert isinstance(plan.derivatives, np.ndarray)
             rows = np.frombuffer(wanted.columns, np.int64)
             slopes = np.full((len(rows), plan.responses, 3), ZERO)
             slopes[rows >= 0] = plan.derivatives[rows[rows >= 0]]
