@@ -108,6 +108,11 @@ class Space:
     def smooth(self) -> Flags:
         return np.array([unknown.smooth for unknown in self.unknowns], bool)
 
+    @cached_property
+    def uniform(self) -> Flags:
+        """Those whose priors are uniform, in the value or in its logarithm, or piece by piece."""
+        return np.array([not isinstance(unknown.prior, Gaussian) for unknown in self.unknowns], bool)
+
     def others(self, types: Ints, choice: int) -> list[Ints]:
         """The types with each other option of this choice."""
         options = (option for option in range(len(self.choices[choice].types)) if option != types[choice])

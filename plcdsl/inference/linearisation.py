@@ -8,13 +8,14 @@ from scipy.special import ndtr, ndtri
 
 from plcdsl.core.arrays import Flags, Floats, Ints, Reals
 from plcdsl.core.curves import Curves
-from plcdsl.core.priors import slopes_in_z
+from plcdsl.core.priors import inside, slopes_in_z
 from plcdsl.core.space import Space
 from plcdsl.inference.cholesky import ROUNDINGS, Cholesky
 from plcdsl.problem.likelihood import Whitened
 from plcdsl.problem.problem import Problem
 
 CLEAR = 30  # times the rounding, for a pivot to count as information
+MARGIN = 0.2  # of the way to the edge of a prior, which a step approaches ever more slowly
 UNIFORM_PRECISION = 12  # of a quantile
 
 
@@ -132,6 +133,23 @@ def around(problem: Problem, x: Floats, types: Ints, columns: Ints, curves: Curv
     (residuals,), z = problem.residuals(x[None], types, curves), ndtri(problem.space.quantiles(x))
     jacobian = problem.jacobian(x, types, columns, float, residuals, curves)
     return linearise(problem.space, x, z, columns, jacobian, problem.likelihood.whiten(residuals, x))
+
+
+def stepped(space: Space, z: Floats, columns: Ints, changes: Floats) -> Floats:
+    """z after each of some changes of these columns.
+
+    An unknown with a uniform prior moves as far in its value as the linearisation says, since the data fix sums of
+    lengths, whose valleys are straight in metres and curved in z. Only the last of the way to an edge is compressed.
+    """
+    moved = np.tile(z, (len(changes), 1))
+    moved[:, columns] += changes
+    own = np.flatnonzero(space.uniform[columns[columns < len(space.unknowns)]])
+    start, way = z[columns[own]], np.where(changes[:, own] < 0, -1, 1)
+    room = inside(ndtr(-way * start))
+    used = slopes_in_z(abs(changes[:, own]), start) / room
+    left = np.where(used < 1 - MARGIN, 1 - used, MARGIN**2 / np.maximum(used - 1 + 2 * MARGIN, MARGIN))
+    moved[:, columns[own]] = -way * ndtri(inside(room * left))
+    return moved
 
 
 def values(problem: Problem, z: Floats) -> Floats:

@@ -14,6 +14,7 @@ import numpy as np
 from plcdsl.core.expressions import ONE, ZERO, Expr, S, arms, decay, invert, select
 from plcdsl.core.priors import Piecewise, lognormal
 from plcdsl.library.equivalent import Branch, Equivalent, Free
+from plcdsl.library.free_load import REFERENCE_OHMS
 from plcdsl.library.lines import EPSILON_0, MU_0, PER_S, causal_slowness
 from plcdsl.library.lumped import across
 from plcdsl.library.signature import Arguments, Model, Parameter, Site, Switch
@@ -40,7 +41,7 @@ def _resonator(suffix: str, place: str, guard: str | None = None) -> Iterator[Pa
 # The priors span a filter's capacitor of a microfarad, a heater's resistor, and a winding's 100 pF. They are estimates.
 PARAMETERS = (
     Parameter("cord", "m", "length of the cord", Piecewise((0.0, 3.0))),
-    _component("cord_impedance", "ohm", "characteristic impedance of two of its wires", 85, 1.3, "cord"),
+    _component("cord_impedance", "ohm", "characteristic impedance of two of its wires", REFERENCE_OHMS, 1.3, "cord"),
     _component("cord_loss_tangent", "", "loss tangent of its insulation", 0.03, 1.7, "cord"),
     _component("R", "ohm", "in series, across each pair of live conductors", 10, 7),
     _component("L", "H", "likewise", 200e-9, 5),
@@ -77,9 +78,8 @@ def _appliance(arguments: Arguments, site: Site) -> Equivalent:
         with_earth = _behind_cord(body | paths, live + 1, values)
         mesh = {pair: select(values["earthed"], y, mesh.get(pair, ZERO)) for pair, y in with_earth.items()}
     branches = tuple(Branch(y, across(site.conductors, *pair)) for pair, y in mesh.items() if y.value != 0)
-    return Equivalent(
-        branches, free=Free(live + earthed, earthed, ONE if values["cord"].value == 0 else _cord(values)[0])
-    )
+    cord = (ONE, ONE * REFERENCE_OHMS) if values["cord"].value == 0 else (_cord(values)[0], values["cord_impedance"])
+    return Equivalent(branches, free=Free(live + earthed, earthed, *cord))
 
 
 def _cord(values: Values) -> tuple[Expr, Expr]:

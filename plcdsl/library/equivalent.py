@@ -44,6 +44,7 @@ class Free:
     wires: int  # that it is joined to: its first so many terminals
     earthed: bool  # the last of them is an earth
     round_trip: Expr  # the factor that a wave takes along its cord and back
+    ohms: Expr  # the cord's impedance, against which the curves are reflections
     name: str = ""  # which tells it from all other loads, in any scenario
 
 

@@ -20,7 +20,7 @@ from plcdsl.core.expressions import ONE, ZERO, Expr, curve, invert
 from plcdsl.core.space import FARTHEST
 from plcdsl.library.equivalent import Branch, Equivalent, Free, Slope, Tap, Weights
 
-REFERENCE_OHMS = 85.0  # Z₀, about that of a cord
+REFERENCE_OHMS = 85.0  # Z₀ of the usual cord, and of a load that has none
 # A differential mode may reflect anything. The common mode meets little but capacitance to earth, of about 3 nF behind
 # 80 nH. Few loads turn one mode into another, and fewer still treat their three phases differently.
 SIZES = {"differential": 1.0, "common": 0.25, "conversion": 0.14, "unbalance": 0.04}
@@ -63,7 +63,7 @@ def capacitive(frequencies: Floats, z: Floats) -> tuple[Complexes, Complexes]:
 
 def free_load(free: Free, terminals: int) -> Equivalent:
     size, modes, inverse = free.wires - 1, _modes(free.wires, terminals), _inverse_with(free, 1)
-    admittance = {(i, k): (2 * entry - float(i == k)) / REFERENCE_OHMS for (i, k), entry in inverse.items()}
+    admittance = {(i, k): (2 * entry - float(i == k)) / free.ohms for (i, k), entry in inverse.items()}
     # An entry off the diagonal is a branch on the sum of two modes, less one on each of them.
     mutual = [Branch(admittance[i, k], _weights(modes[i] + modes[k])) for i, k in combinations(range(size), 2)]
     own = [
@@ -73,7 +73,7 @@ def free_load(free: Free, terminals: int) -> Equivalent:
     # dY = −(2 / Z₀) (1 + Γ)⁻¹ dΓ (1 + Γ)⁻¹, so a curve acts on the waves (1 + Γ)⁻¹ V that arrive at the load.
     waves = tuple(tuple(Tap(inverse[i, k], _weights(modes[k])) for k in range(size)) for i in range(size))
     slopes = (
-        Slope(curve(entry.name), -2 * free.round_trip / REFERENCE_OHMS, tuple(map(_weights, entry.pattern)))
+        Slope(curve(entry.name), -2 * free.round_trip / free.ohms, tuple(map(_weights, entry.pattern)))
         for entry in entries_of(free)
     )
     return Equivalent((*own, *mutual), waves=waves, slopes=tuple(slopes))
@@ -81,7 +81,7 @@ def free_load(free: Free, terminals: int) -> Equivalent:
 
 def impedance(free: Free) -> Expr:
     """Between the first two conductors, with the others left open: the first mode's entry of Z₀ (2 (1 − Γ)⁻¹ − 1)."""
-    return (2 * _inverse_with(free, -1)[0, 0] - 1) * REFERENCE_OHMS
+    return (2 * _inverse_with(free, -1)[0, 0] - 1) * free.ohms
 
 
 def _inverse_with(free: Free, sign: int) -> Matrix:

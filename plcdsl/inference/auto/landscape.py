@@ -12,7 +12,7 @@ from plcdsl.inference.auto.losses import Loss
 from plcdsl.inference.auto.tuning import Tuning
 from plcdsl.inference.curves.basis import Basis
 from plcdsl.inference.curves.linearisation import CurveLinearisation
-from plcdsl.inference.linearisation import Linearisation, linearise, values
+from plcdsl.inference.linearisation import Linearisation, linearise, stepped, values
 from plcdsl.problem.problem import Problem
 
 WILD = 1e9  # times the noise: a step that misses by this is past correcting, and would overflow single precision
@@ -38,6 +38,7 @@ class Landscape:
     loss: Loss
     tuning: Tuning
     centre: Floats | float = 0.0  # of the prior
+    widths: Floats | float = 1.0  # of the prior. A tangent's steps are in units of these.
     precise: bool = False  # derivatives in double precision; single is quicker, and mostly enough to steer by
     basis: Basis | None = None
     wall: float = np.inf  # the distance that costs half a nat at each knot
@@ -67,7 +68,7 @@ class Landscape:
         """The costs and the residuals of a batch."""
         curves = self.curves(z)
         residuals = self.problem.residuals(values(self.problem, z), types, curves)
-        costs = self.loss.cost(residuals) + np.square((z - self.centre)[:, self.columns(types)]).sum(axis=1) / 2
+        costs = self.loss.cost(residuals) + np.square(self._scores(z)[:, self.columns(types)]).sum(axis=1) / 2
         if self.basis and curves:
             excess = self.basis.kernel.dictionary.passivity.excess(curves.values).view(float)
             costs += np.einsum("ijk,ijk->i", excess, excess) / (2 * self.wall**2)
@@ -93,6 +94,7 @@ class Landscape:
         asked = np.append(scalars, len(x) + np.arange(2 * len(curves.names) if curves else 0))
         jacobian = self.loss.rotate(problem.jacobian(x, point.types, asked, dtype, point.residuals, curves))
         plain = linearise(problem.space, x, point.z, scalars, jacobian[: len(scalars)], whitened)
+        plain = replace(plain, slopes=plain.slopes * np.broadcast_to(self.widths, point.z.shape)[scalars])
         if not (self.basis and curves):
             return plain
         slopes = jacobian[len(scalars) :]
@@ -100,7 +102,7 @@ class Landscape:
 
     def downhill(self, point: Point, tangent: Linearisation) -> Floats:
         """The cost's slope, on the tangent's columns."""
-        return np.asarray(tangent.downhill - (point.z - self.centre)[tangent.columns])
+        return np.asarray(tangent.downhill - self._scores(point.z)[tangent.columns])
 
     def negative_log_evidence(self, point: Point, tangent: Linearisation | None = None) -> float:
         """By Laplace's approximation, from the mode's cost, its narrowness, and the prior of its types."""
@@ -157,18 +159,20 @@ class Landscape:
         Steps of the chord method lead each back to the residuals that the tangent promised, so that it follows a curved
         valley. This iterates the geodesic acceleration of Transtrum and Sethna (arXiv:1201.5885).
         """
-        z = np.tile(point.z, (len(changes), 1))
-        z[:, tangent.columns] += changes
+        space, widths = self.problem.space, np.broadcast_to(self.widths, point.z.shape)[tangent.columns]
+        z = stepped(space, point.z, tangent.columns, changes * widths)
         costs, residuals = self.evaluate(z, point.types)
         promised = point.residuals * tangent.whitened.roots - tangent.effect(changes) if chords else 0.0
         for _ in range(chords):
-            trial, missed = z.copy(), residuals * tangent.whitened.roots - promised
+            missed = residuals * tangent.whitened.roots - promised
             missed[~(abs(missed).max(axis=1) < WILD)] = 0
-            trial[:, tangent.columns] += tangent.solve(tangent.pull(missed), damping)
+            corrected = changes + tangent.solve(tangent.pull(missed), damping)
+            trial = stepped(space, point.z, tangent.columns, corrected * widths)
             trial_costs, trial_residuals = self.evaluate(trial, point.types)
             if not (better := trial_costs < costs).any():
                 break
             z[better], costs[better], residuals[better] = trial[better], trial_costs[better], trial_residuals[better]
+            changes = np.where(better[:, None], corrected, changes)
         return z, costs, residuals
 
     def leap(self, point: Point, highest: float) -> Point:
@@ -186,6 +190,9 @@ class Landscape:
             if cost < highest:
                 return Point(z, point.types, float(cost), residuals)
         return point
+
+    def _scores(self, z: Floats) -> Floats:
+        return (z - self.centre) / self.widths
 
     @cached_property
     def _smooth(self) -> Flags:
