@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from plcdsl.api.ranges import Ranges
 from plcdsl.api.taps import Taps
-from plcdsl.calibration.stored import nominal_curves
+from plcdsl.calibration.stored import check_nominals, nominal_curves
 from plcdsl.core.arrays import Complexes, Floats
 from plcdsl.core.decibels import DB_PER_NEPER
 from plcdsl.core.errors import Source, refuse
@@ -221,6 +221,7 @@ class Model:
 
     def _compiled(self, derivatives: bool) -> Solver:
         """The appliances of a `calibrated.plc` are as its fit found them."""
+        check_nominals(self.netlist)
         curves, query = nominal_curves(self.netlist), self._query
         plan = compile_plan(with_curves(self._network, curves, query.frequencies), query, derivatives)
         if curves:

@@ -19,7 +19,7 @@ from plcdsl.problem.curves import free_loads
 from plcdsl.results.basis import terminals_of
 from plcdsl.results.records import Survey
 from plcdsl.storage import posterior
-from plcdsl.storage.posterior import POSTERIOR, StoredChoice, StoredUnknown, read_posterior
+from plcdsl.storage.posterior import POSTERIOR, StoredChoice, StoredUnknown, read_posterior, version_of
 from plcdsl.storage.version_1 import channels_beside, verdict_beside, with_companions
 
 BEFORE_CAUSAL_CABLES = (
@@ -111,6 +111,16 @@ def _notes(space: Space, stored: posterior.Stored, matched: set[str]) -> tuple[s
         ],
     }
     return tuple(f"{remark}: {listed(names, 'and')}." for remark, names in remarks.items() if names)
+
+
+def check_nominals(netlist: Netlist) -> None:
+    """A `calibrated.plc` of format version 1 bears no mark, so it is known by the posterior beside it."""
+    for path in netlist.inputs:
+        if path.name == "calibrated.plc" and version_of(path.with_name(POSTERIOR)) == 1 and _has_causal_cables(netlist):
+            raise refuse(
+                f"`{path}` was fitted before its cables were causal, so its values no longer give that fit's curves",
+                hint="calibrate again, or give each cable's loss tangent as a formula, such as `0.02 * (f / 1 MHz)^0`",
+            )
 
 
 def _has_causal_cables(netlist: Netlist) -> bool:

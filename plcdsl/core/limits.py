@@ -20,6 +20,7 @@ EXPANDED_BYTES = 50_000_000  # of a netlist with its templates and scenarios wri
 CHANNELS = 1_000_000
 SWEPT_VALUES = 1_000  # of a `param` in one step
 DERIVATIVES = 2_000_000  # responses × unknowns in one plan, each of which takes up to a kilobyte
+VOLTAGES = 500_000  # solutions × variables for the reports of one plan, each of which takes up to two kilobytes
 STATIONS = 500  # of one `deploy`: its modems, and the outlets that repeaters may go to
 
 
@@ -38,6 +39,9 @@ def too_many_unknowns(span: Span) -> PlcError:
 
 def too_many_derivatives(responses: int, unknowns: int) -> PlcError:
     message = f"{responses:,} responses in {unknowns:,} unknowns need more than {DERIVATIVES:,} derivatives"
-    return refuse(
-        message, hint="fit fewer links at once, or leave out sources of noise: each is a response of every link"
-    )
+    return refuse(message, hint="fit fewer links at once, or give some unknowns known values")
+
+
+def too_many_voltages(solutions: int, variables: int) -> PlcError:
+    message = f"these reports need {solutions:,} solutions of {variables:,} voltages, over {VOLTAGES:,} in all"
+    return refuse(message, hint="fit fewer links at once, or make each port a `modem`, which all its links share")

@@ -63,6 +63,8 @@ def _plan(
     columns = sorted(literals[0] for op, _, literals in tape.instructions if op == Op.UNKNOWN)
     choices = sorted({literals[0] for op, _, literals in tape.instructions if op == Op.CHOOSE})
     varied = [*columns, *(column + part for column in tape.curves.values() for part in range(2))]
+    if differentiate and len(varied) * len(responses) > limits.DERIVATIVES:
+        raise limits.too_many_derivatives(len(responses), len(varied))
     # These come last on the tape, so that a call for values need not read them.
     slopes = differentiate(reduction, solved, responses, varied) if differentiate else None
     return Plan(
@@ -82,8 +84,6 @@ def _plan(
 
 
 def _on_the_tape(reduction: Reduction, solved: list[Solved], responses: list[Response], columns: list[int]) -> Ints:
-    if len(columns) * len(responses) > limits.DERIVATIVES:
-        raise limits.too_many_derivatives(len(responses), len(columns))
     tape, adjoint = reduction.lower.tape, Adjoint(reduction, reduction.stamps)
     slopes = np.empty((len(columns), len(responses), 3), np.int64)
     by_response = dict(each for equations in solved for each in adjoint.differentiate(equations))

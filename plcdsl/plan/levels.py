@@ -10,6 +10,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 
+from plcdsl.core import limits
 from plcdsl.network.records import Element
 from plcdsl.plan.elimination import Solution
 from plcdsl.plan.query import Channel, Noise
@@ -23,8 +24,18 @@ def solve_levels(reduction: Reduction, levels: Sequence[Channel | Noise]) -> Ite
     for level in levels:
         ends = level.transmitter if isinstance(level, Channel) else None, *level.bystanders, level.receiver
         groups[tuple(port for port in ends if port and not port.unplugged)].append(level)
+    solutions, variables = sum(map(_solutions, groups.values())), len(reduction.coordinates.node_of)
+    if solutions * variables > limits.VOLTAGES:
+        raise limits.too_many_voltages(solutions, variables)
     for loading, alike in groups.items():
         yield _solved(reduction, loading, alike)
+
+
+def _solutions(levels: list[Channel | Noise]) -> int:
+    """One for each port, and one for each receiver's noise."""
+    links = (level for level in levels if isinstance(level, Channel))
+    ports = {port.path for link in links for port in (link.transmitter, link.receiver)}
+    return len(ports) + len({level.receiver for level in levels if isinstance(level, Noise) and level.sources})
 
 
 def _solved(reduction: Reduction, loading: tuple[Element, ...], levels: list[Channel | Noise]) -> Solved:

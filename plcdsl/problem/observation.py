@@ -27,6 +27,10 @@ class Observation:
     def frequencies(self) -> Floats:
         return self.solver.plan.frequencies
 
+    @property
+    def is_mean_over_band(self) -> bool:
+        return False
+
     def predict(self, x: Floats, types: Ints, curves: Curves | None) -> Floats:
         """(samples, data), in decibels."""
         rows = self.solver.magnitude_db(x, types, self.phase, curves)

@@ -49,6 +49,11 @@ class Problem:
         return self.likelihood.data
 
     @property
+    def work(self) -> int:
+        """The number of a sweep's data that would cost as much. A mean over a band is solved on all its carriers."""
+        return sum(part.solver.plan.rows if part.is_mean_over_band else len(part) for part in self.observations)
+
+    @property
     def measurement_names(self) -> NDArray[np.str_]:
         """Of each datum."""
         return np.array([series.measurement for series in self.series])[self.data.series]

@@ -60,6 +60,10 @@ class SnrObservation(Observation):
     def frequencies(self) -> Floats:
         return self.solver.plan.frequencies if self.centre is None else self.centre
 
+    @property
+    def is_mean_over_band(self) -> bool:
+        return self.centre is not None
+
     @cached_property
     def is_whole(self) -> bool:
         return False

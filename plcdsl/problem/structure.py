@@ -32,6 +32,7 @@ class Place:
     loads: tuple[Part, ...]
     main: bool  # a port, a source of noise or a loop lies at or beyond it
     twins: int  # siblings with the same figure are alike in every element and prior, so no datum tells them apart
+    choices: tuple[int, ...]  # all that bear on its elements, which other places may share
 
 
 @dataclass(frozen=True)
@@ -105,11 +106,13 @@ def structure_of(netlist: Netlist, measurements: Sequence[Measurement]) -> Struc
     for index, network in enumerate(networks):
         for element in network.elements:
             versions[element.path][index] = element
+    choices: dict[str, set[int]] = defaultdict(set)
     for elements in versions.values():
         for element, part in forms.parts(elements):
             if element.nodes[0] in depth:
                 node = max(element.nodes, key=depth.__getitem__)
                 (loads if element.kind == "load" else cables)[node][part] = None
+                choices[node].update(element.choices)
                 if not set(element.nodes) <= {node, parents.get(node)}:
                     main.update(element.nodes)
 
@@ -138,6 +141,7 @@ def structure_of(netlist: Netlist, measurements: Sequence[Measurement]) -> Struc
                 tuple(sorted(loads[node], key=lambda part: part.form)),
                 node in main,
                 twins[node],
+                tuple(sorted(choices[node])),
             )
             for node in order
         )

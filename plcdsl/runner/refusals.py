@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from plcdsl.calibration.stored import recall
+from plcdsl.calibration.stored import check_nominals, recall
 from plcdsl.core.errors import refuse
 from plcdsl.library.methods.fits import FitOptions, Stored
 from plcdsl.localisation.changes.surveys import paired
@@ -17,6 +17,8 @@ def refuse_early(state: State) -> None:
     for step in state.netlist.steps:
         if isinstance(step.options, Stored):
             recall(step, state.netlist, np.random.default_rng(0))
+        if step.kind == "simulate":
+            check_nominals(state.netlist)
         if fitted and step.kind == "sensitivity":  # after a search, any of the types may be in use
             ranked(step, state, np.ones_like(state.held) if searched else state.space.active(state.types))
         if step.kind == "compare":

@@ -23,6 +23,7 @@ SAMPLES_IN_A_TURN = 4 * LANES  # of a thread, at most, so that a slow core holds
 CODES_IN_A_TURN = 16
 HUGE_PAGE = 2**18  # doubles, or 2 MiB
 KEPT_STORES, KEPT_CODES = 8, 32  # by each solver, for its next calls
+KEPT_OPERANDS, FEWEST_CODES = 12_000_000, 8  # a long program keeps fewer codes, which take some 16 bytes for each
 
 
 class Wanted(NamedTuple):
@@ -47,7 +48,8 @@ class Solver:
         self._tiles = _tiled(plan.tables)
         self._layout = self._lay_out()
         self._stores = lru_cache(KEPT_STORES)(self._list_stores)
-        self._linked = lru_cache(KEPT_CODES)(self._link)
+        kept = min(KEPT_CODES, max(FEWEST_CODES, KEPT_OPERANDS // max(1, len(plan.program.operands))))
+        self._linked = lru_cache(kept)(self._link)
 
     def __reduce__(self) -> tuple[Callable[..., Any], tuple[Plan, bool]]:
         return Solver, (self.plan, self.planar)
@@ -96,16 +98,20 @@ class Solver:
     def _multiplied(
         self, products: Products, x: Floats, types: Ints, columns: Ints, dtype: DTypeLike, curves: Curves | None
     ) -> Reals:
-        """The derivatives in these of the plan's columns, with −1 for zeros."""
-        plan, points = self.plan, len(self.plan.times) * self._frequencies
-        (factors,) = self._solve(
-            Wanted(factors=True), x[None], types, curves, 2 * len(products.factors) * points + LANES
-        )
-        factors[-LANES:] = 0
+        """The derivatives in these of the plan's columns, with −1 for zeros. The factors are held for one tile."""
+        plan, tiles = self.plan, self._tiles.copy()
+        linked = self.code(Wanted(factors=True), np.asarray(types, np.int64))
+        if curves and plan.curves:
+            tiles[:, list(plan.curves.values())] = _tiled(curves.at(tuple(plan.curves), plan.frequencies))[0]
         rows = np.full(len(plan.columns) + 2 * len(plan.curves), -1)
         rows[columns[columns >= 0]] = np.flatnonzero(columns >= 0)
-        derivatives = np.zeros(len(columns) * plan.rows + LANES, dtype)
-        add_products(products, factors, points, rows, derivatives)
+        x, shape = np.ascontiguousarray(x[None], float), (len(plan.times), len(products.factors), 2, LANES)
+        factors, derivatives = _on_huge_pages(1, math.prod(shape)), np.zeros(len(columns) * plan.rows + LANES, dtype)
+        for index, tile in enumerate(chunks(self._frequencies, LANES)):
+            run(linked, plan.program.numbers, tiles[index : index + 1], LANES, plan.times, x, factors)
+            for slot, own in enumerate(factors.reshape(shape)):
+                points, first = plan.rows // plan.responses, slot * self._frequencies + tile.start
+                add_products(products, own, rows, tile.stop - tile.start, points, derivatives[first:])
         return derivatives[:-LANES].reshape(len(columns), plan.rows)
 
     def _solve(self, wanted: Wanted, x: Floats, types: Ints, curves: Curves | None, width: int) -> Floats:
@@ -165,8 +171,8 @@ class Solver:
         plan, layout = self.plan, self._layout
         if wanted.factors:
             assert isinstance(plan.derivatives, Products)
-            products, layout = plan.derivatives.factors.reshape(-1, 1, 2), np.array([[0, self._frequencies, 1]])
-            apart = len(plan.times) * self._frequencies
+            products, apart = plan.derivatives.factors.reshape(-1, 1, 2), LANES
+            layout = np.array([[0, len(products) * LANES, 1]])
         elif wanted.complex:
             products, layout, apart = np.stack([plan.real, plan.imaginary]), layout * 2, 1
         elif wanted.columns is None:

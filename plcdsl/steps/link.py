@@ -1,23 +1,26 @@
 """`link`: each carrier's signal-to-noise ratio, the rate of a modem's physical layer, and what noise costs it."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from plcdsl.core.arrays import Floats, Ints
 from plcdsl.core.spelling import prefixed
-from plcdsl.inference.belief import Progress
+from plcdsl.inference.belief import Progress, silent
 from plcdsl.network.records import Network, Pair, Step
 from plcdsl.prediction.channels.bands import notes_on
 from plcdsl.prediction.channels.budget import Budget
-from plcdsl.prediction.channels.gains import modes_of, routes_of
+from plcdsl.prediction.channels.gains import Routes, modes_of, routes_of
 from plcdsl.prediction.channels.rates import costs_of, rates_of
+from plcdsl.prediction.channels.swept import at_value
 from plcdsl.prediction.draws import Draws
 from plcdsl.prediction.state import State
 from plcdsl.results.coverage import BACKGROUND
-from plcdsl.results.records import Coded, Column, StepResult
+from plcdsl.results.records import Coded, Column, StepResult, Truth
+from plcdsl.results.studies import stacked
 
 # If all pairs would give carriers.csv more than the first number of rows, it holds the second.
 MOST_ROWS, SAMPLE_ROWS = 2_000_000, 100_000
@@ -28,15 +31,39 @@ Figures = dict[Pair, dict[str, Floats]]
 
 
 def link(step: Step, state: State, rng: np.random.Generator, progress: Progress) -> tuple[StepResult, State]:
-    network, truth, budget = state.netlist.networks[step.scenario], state.truth, Budget.of(step, state)
+    network, budget = state.netlist.networks[step.scenario], Budget.of(step, state)
     carriers, stand_ins = budget.modem.carriers, budget.stand_ins(network, step.pairs)
-    shown = _listed(network.noisy, step.pairs, len(carriers))
+    plans = routes_of(budget.draws.network(network, carriers), list(dict.fromkeys(stand_ins)), carriers)
+    if step.swept is None:
+        return _result(step, network, budget, stand_ins, plans, state.truth, progress), state
+    plans, values, results = list(plans), step.swept.values, list[StepResult]()
+    for index, (value, options) in enumerate(zip(values, step.swept.options, strict=True)):
+        progress(f"sweeping {step.swept.name}", index / len(values))
+        own = Budget.of(replace(step, options=options), state)
+        results.append(_result(step, network, replace(own, draws=at_value(own.draws, value)), stand_ins, plans))
+    table = stacked(step.swept.name, values, [each.tables["link"] for each in results])
+    notes = tuple(dict.fromkeys(note for each in results for note in each.notes))
+    return StepResult(step, {"link": table}, notes=notes), state
+
+
+def _result(
+    step: Step,
+    network: Network,
+    budget: Budget,
+    stand_ins: Sequence[Pair],
+    plans: Iterable[Routes],
+    truth: Truth | None = None,
+    progress: Progress = silent,
+) -> StepResult:
+    """With a swept `param`, it has no carriers."""
+    carriers = budget.modem.carriers
+    shown = 0 if step.swept else _listed(network.noisy, step.pairs, len(carriers))
     distinct, wanted = list(dict.fromkeys(stand_ins)), set(stand_ins[:shown])
     links: Figures = {}
     curves: Figures = {}
     costs: Figures = {}
     broken, peaks = np.zeros(len(budget.chosen), bool), set()
-    for routes in routes_of(budget.draws.network(network, carriers), distinct, carriers):
+    for routes in plans:
         tell = partial(_tell, progress, len(links) / len(distinct), len(routes.pairs) / len(distinct))
         listed = [row for row, pair in enumerate(routes.pairs) if pair in wanted]
         found = rates_of(budget, routes, listed, tell)
@@ -52,20 +79,19 @@ def link(step: Step, state: State, rng: np.random.Generator, progress: Progress)
             peaks.add(peak)
 
     columns = {name: np.array([links[pair][name] for pair in stand_ins]) for name in links[distinct[0]]}
-    tables = {
-        "link": _ports(step.pairs, np.arange(len(stand_ins))) | columns,
-        "carriers": _carriers_table(step.pairs[:shown], carriers, [curves[pair] for pair in stand_ins[:shown]]),
-    }
+    tables = {"link": _ports(step.pairs, np.arange(len(stand_ins))) | columns}
+    if shown:
+        tables["carriers"] = _carriers_table(step.pairs[:shown], carriers, [curves[pair] for pair in stand_ins[:shown]])
     if sources := [source.path for source in network.sources]:
         gains = np.array([costs[pair]["gains"] for pair in step.pairs])
         costliest = np.where(gains.max(axis=1) > 0, gains.argmax(axis=1), len(sources))
         tables["link"] |= {"costliest": Coded([*sources, ""], costliest), "cost_bps": np.maximum(gains.max(axis=1), 0)}
         tables["noise"] = _noise_table([*sources, BACKGROUND], {pair: costs[pair]["shares"] for pair in step.pairs})
     notes = notes_on(broken) + budget.notes
-    if shown < len(step.pairs):
+    if 0 < shown < len(step.pairs):
         notes += (f"carriers.csv covers the first {shown:,} of {len(step.pairs):,} links; ask for others with `of`.",)
     notes += tuple(f"At {prefixed(peak, 'bit/s')}, the modem limits the rate." for peak in sorted(peaks))
-    return StepResult(step, tables, truth=truth, notes=notes), state
+    return StepResult(step, tables, truth=truth, notes=notes)
 
 
 def _tell(progress: Progress, done: float, at_hand: float, share: float) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 from plcdsl.inference.belief import Belief, Progress
 from plcdsl.library.methods.fits import TOLERANCE_DB
 from plcdsl.network.records import Step
+from plcdsl.prediction.channels.swept import swept_results
 from plcdsl.prediction.channels.transfer import channel_results
 from plcdsl.prediction.scoring.comparison import assess_prediction
 from plcdsl.prediction.scoring.noise import borrow_noise
@@ -16,6 +17,8 @@ from plcdsl.results.records import StepResult
 
 def predict(step: Step, state: State, rng: np.random.Generator, progress: Progress) -> tuple[StepResult, State]:
     space, draws = state.space, state.draws(step.scenario)
+    if step.swept:
+        return swept_results(step, state, draws), state
     result = channel_results(step, state, draws, state.truth, state.best)
     if not step.measurements:
         return result, state

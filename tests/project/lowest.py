@@ -1,7 +1,8 @@
 """`make lowest`: runs the tests that reach each dependency, with all of them at the lower bounds of pyproject.toml.
 
 They go into an environment that lies in front of the present one, so the tools and torch, which is large, are shared.
-Further requirements may be given as arguments, such as `torch==2.3`.
+Further requirements may be given as arguments, such as `torch==2.3`. The extra `grid` is then tested in an environment
+of its own, since pandapower asks for a pandas that is neither the lowest nor the newest.
 """
 
 import os
@@ -13,6 +14,7 @@ import venv
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
 LAST_PYTHON = 3, 12  # for which all the lowest versions have builds
 TESTS = (
     "tests/api/test_interface.py",  # the solver and the language; xarray, h5netcdf, pandas and Plotly
@@ -28,16 +30,21 @@ TESTS = (
 
 
 def pins():
-    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
-    requirements = project["dependencies"] + project["optional-dependencies"]["cluster"]
+    requirements = PROJECT["dependencies"] + PROJECT["optional-dependencies"]["cluster"]
     return [each.replace(">=", "==") for each in requirements if ">=" in each and not each.startswith("torch")]
 
 
 def main():
+    status = 0
     if sys.version_info[:2] > LAST_PYTHON:
         print("Skipped: the lowest versions have no builds for this Python.")
-        return 0
-    folder = Path(sys.prefix, "lowest")
+    else:
+        status = tested("lowest", [*pins(), *sys.argv[1:]], TESTS)
+    return tested("grid", PROJECT["optional-dependencies"]["grid"], ["tests/grids/test_pandapower.py"]) or status
+
+
+def tested(name, requirements, tests):
+    folder = Path(sys.prefix, name)
     venv.create(folder, symlinks=os.name != "nt")
     paths = sysconfig.get_paths("venv", {"base": folder, "platbase": folder})
     Path(paths["purelib"], "behind.pth").write_text(
@@ -45,11 +52,11 @@ def main():
     )
     python = Path(paths["scripts"], "python")
     subprocess.run(
-        [python, "-m", "pip", "install", "--quiet", "--no-compile", "--no-warn-conflicts", *pins(), *sys.argv[1:]],
+        [python, "-m", "pip", "install", "--quiet", "--no-compile", "--no-warn-conflicts", *requirements],
         check=True,
     )
     environment = os.environ | {"NUMBA_CACHE_DIR": str(folder / "kernels")}
-    return subprocess.run([python, "-m", "pytest", *TESTS], cwd=ROOT, env=environment).returncode
+    return subprocess.run([python, "-m", "pytest", *tests], cwd=ROOT, env=environment).returncode
 
 
 if __name__ == "__main__":

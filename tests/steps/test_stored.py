@@ -109,6 +109,12 @@ def test_a_calibrated_netlist_of_version_1_still_simulates_its_fit(tmp_path):
     assert after == pytest.approx(before, abs=1e-8)
 
 
+def test_a_calibrated_netlist_of_version_1_is_not_simulated_with_cables_that_have_become_causal(folder):
+    written(folder, WIRING.replace("thin_wire(", "round(loss_tangent = 0.02, "), "old.results/fit/calibrated.plc")
+    with pytest.raises(plcdsl.PlcError, match="fitted before its cables were causal"):
+        plcdsl.run(written(folder, 'include "old.results/fit/calibrated.plc"\nsimulate again\n'))
+
+
 @pytest.mark.filterwarnings("ignore:.*does not explain its data")
 def test_a_fit_of_version_2_with_an_appliance_and_a_correction_gives_its_own_curves(tmp_path):
     old = shutil.copytree(Path(__file__).with_name("version_2"), tmp_path / "old")

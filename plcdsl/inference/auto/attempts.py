@@ -76,7 +76,7 @@ class Attempts:
     def _affordable(self) -> float:
         problem = self._starts.problem
         types = self.best.point.types if self.fits else problem.first_types
-        return float(self._tuning.attempt_work / (len(problem.data) * (problem.free(types).sum() + 1)))
+        return float(self._tuning.attempt_work / (problem.work * (problem.free(types).sum() + 1)))
 
     @property
     def _limit(self) -> float:

@@ -42,7 +42,7 @@ def hop_through(
         chains = _ranked(in_parallel(partial(_entered, stage), points))[: tuning.chains]
         if moves.wiring:
             chains[0] = _entered(stage, with_best_options(stage, moves, chains[0].point, rng))
-        size = len(stage.problem.data), len(stage.columns(chains[0].point.types))
+        size = stage.problem.work, len(stage.columns(chains[0].point.types))
         # A stage may take twice its even share of what is left, since others will need none.
         share = min(1, 2 / (len(stages) - index + 1))
         in_a_round, patience = tuning.hops_in_a_round * len(chains), tuning.patience * (size[1] + len(moves.choices))

@@ -30,6 +30,8 @@ class Moves:
     def __init__(self, problem: Problem, choices: Ints, tuning: Tuning) -> None:
         """`choices` are those that may change."""
         self.space, self.tuning = problem.space, tuning
+        # Ripples over frequency make the local minima. Means over a band have none, so only options need trying.
+        self.has_ripples = not all(observation.is_mean_over_band for observation in problem.observations)
         self.choices = set(choices.tolist())
         self.wiring = [choice for choice in choices.tolist() if self.space.choices[choice].is_wiring]
         self.free = problem.touched & ~problem.held & ~self.space.with_role("noise")

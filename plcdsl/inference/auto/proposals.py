@@ -88,15 +88,18 @@ def every_move(moves: Moves, types: Ints, donors: Sequence[Point]) -> Iterator[M
     """Leaves first. Each is made from the point that is then the best."""
     space = moves.space
     for part in moves.parts:
-        yield partial(moves.redraw, parts=[part])
+        if moves.has_ripples:
+            yield partial(moves.redraw, parts=[part])
         columns = moves.active(part, types).values()
-        if 1 < len(columns) <= moves.tuning.most_scanned:
+        if moves.has_ripples and 1 < len(columns) <= moves.tuning.most_scanned:
             yield from (partial(moves.scan, part=part, column=column) for column in columns)
         if not all(space.unknowns[column].smooth for column in part.columns):
             yield partial(moves.retime, part=part)
         for choice in moves.open_choices(part, types):
             shifts = range(1, len(space.choices[choice].types))
             yield from (partial(moves.retype, part=part, choice=choice, shift=shift) for shift in shifts)
+    if not moves.has_ripples:
+        return
     yield from (partial(moves.redraw, parts=parts) for parts in moves.subtrees)
     yield from (partial(moves.exchange, pairs=pairs) for pairs in moves.swaps)
     for donor in donors:

@@ -99,7 +99,7 @@ class Search:
     def _swept(self, fit: Fit, donors: Sequence[Point], most: int) -> Fit:
         swept, quiet = sweeps(fit, self.moves, donors, self.rivals, self.rng), 0
         unknowns = len(fit.landscape.columns(fit.point.types))
-        moves = self.effort * self.tuning.affordable(self.tuning.sweep_work, len(self.problem.data), unknowns)
+        moves = self.effort * self.tuning.affordable(self.tuning.sweep_work, self.problem.work, unknowns)
         most = min(most, self.tuning.sweeps, math.ceil(moves / (unknowns + 1)))
         for index in range(most):
             self._tell("trying each part anew", index / most)

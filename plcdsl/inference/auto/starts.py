@@ -1,5 +1,6 @@
 """The ways in which an attempt may start. Each gives a few points, the best first."""
 
+import math
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from itertools import compress
@@ -50,7 +51,7 @@ class Starts:
     def annealed(self, lenders: Sequence[Point]) -> list[Point]:
         self.progress("annealing the choices", 0)
         anneal, whole = partial(annealed, self.problem, self.moves.wiring, self.tuning), self._stages[-1]
-        rngs = self.rng.spawn(self.tuning.annealings)
+        rngs = self.rng.spawn(math.ceil(self.tuning.annealings * min(self.effort, 1)))
         ends = _ranked(in_parallel(lambda rng: whole.descend(whole.point(*anneal(rng))), rngs))
         return self.hopped([*ends, *self.drawn()], lenders) if self.has_appliances else ends
 

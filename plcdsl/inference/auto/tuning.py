@@ -49,7 +49,9 @@ class Tuning:
 
     # Annealing the options of many choices about the wiring
     many_choices: int = 5  # fewer have so few sets of options that other starts meet the right one
-    annealings: int = 6  # for each start; on a street of 20 meters, one in four ends with all phases right
+    annealings: int = (
+        4  # for each start, or fewer with less effort; one may end with a branch whose phases are mixed up
+    )
     annealing_steps: int = 32  # each an eighth cooler than the last
     annealed_nats: tuple[float, float] = (2.0, 100.0)  # for each choice, that the start's misses cost, first and last
     annealed_steps: int = 2  # of descent at each temperature, which the next goes on from

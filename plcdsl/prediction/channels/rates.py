@@ -90,7 +90,8 @@ def costs_of(budget: Budget, routes: Routes) -> Costs:
 def _by_block(budget: Budget, routes: Routes, job: Job, held: int = 0) -> Iterator[tuple[slice, Floats, Floats]]:
     """The job's results for each run of carriers. They hold so many curves for each draw."""
     plan, draws, learnt = routes.plan, budget.draws, budget.learnt_at(routes.receivers)
-    is_certain = not (len(plan.columns) or len(plan.choices) or draws.curves or budget.learnt)
+    is_varied = np.ptp(draws.x[:, plan.columns], axis=0).any()
+    is_certain = not (is_varied or len(plan.choices) or draws.curves or budget.learnt)
     chosen = budget.chosen[:1] if is_certain else budget.chosen
 
     def part(solver: Solver, block: slice, some: Ints) -> tuple[Floats, Floats]:

@@ -53,26 +53,34 @@ def responses(plan: Plan, draws: Draws, pairs: Sequence[Pair] = ()) -> tuple[dic
 
     The channels' `pairs` are for their discrepancy.
     """
-    names = ["magnitude_db", "phase_deg", *(["lower_db", "upper_db"] if len(draws.x) > 1 else [])]
+    (columns,), broken = responses_of_each(plan, [draws], pairs)
+    return columns, broken
+
+
+def responses_of_each(
+    plan: Plan, batches: Sequence[Draws], pairs: Sequence[Pair]
+) -> tuple[list[dict[str, Floats]], Flags]:
+    """The same for batches of one size, which share the solver's code."""
+    count, ends = len(batches[0].x), np.cumsum(plan.sizes)[:-1]
+    names = ["magnitude_db", "phase_deg", *(["lower_db", "upper_db"] if count > 1 else [])]
     shape = plan.responses, len(plan.times)
-    curves = {name: np.empty((*shape, plan.tables.shape[1])) for name in names}
-    broken = np.zeros(len(draws.x), bool)
-    for block, solver in blocks(plan, len(draws.x)):
-        h = draws.transfer(solver)
-        if draws.curves and pairs:
-            channels = np.split(h.reshape(len(h), *shape, -1), np.cumsum(plan.sizes)[:-1], axis=1)
-            for pair, own in zip(pairs, channels, strict=True):
-                own *= np.exp(draws.discrepancy(pair, plan.frequencies[block]))[:, None, None]
-        h = h[usable(h.view(float), broken)]
-        with np.errstate(invalid="ignore"):
-            size = np.maximum(abs(h), LEAST_AMPLITUDE)
-            decibels = 20 * np.log10(size)
-            figures = [decibels.mean(axis=0), np.angle((h / size).sum(axis=0), deg=True)]
-            figures += list(band(decibels)) if len(draws.x) > 1 else []
-        for name, figure in zip(names, figures, strict=True):
-            curves[name][..., block] = figure.reshape(*shape, -1)
-    ends = np.cumsum(plan.sizes)[:-1]
-    return {name: _in_rows(np.split(curves.pop(name), ends)) for name in names}, broken
+    curves = [{name: np.empty((*shape, plan.tables.shape[1])) for name in names} for _ in batches]
+    broken = np.zeros(count, bool)
+    for block, solver in blocks(plan, count):
+        for draws, found in zip(batches, curves, strict=True):
+            h = draws.transfer(solver)
+            if draws.curves and pairs:
+                for pair, own in zip(pairs, np.split(h.reshape(len(h), *shape, -1), ends, axis=1), strict=True):
+                    own *= np.exp(draws.discrepancy(pair, plan.frequencies[block]))[:, None, None]
+            h = h[usable(h.view(float), broken)]
+            with np.errstate(invalid="ignore"):
+                size = np.maximum(abs(h), LEAST_AMPLITUDE)
+                decibels = 20 * np.log10(size)
+                figures = [decibels.mean(axis=0), np.angle((h / size).sum(axis=0), deg=True)]
+                figures += list(band(decibels)) if count > 1 else []
+            for name, figure in zip(names, figures, strict=True):
+                found[name][..., block] = figure.reshape(*shape, -1)
+    return [{name: _in_rows(np.split(found.pop(name), ends)) for name in names} for found in curves], broken
 
 
 def places(query: Query, pairs: Pairs, slots: int) -> dict[str, Column]:
