@@ -16,7 +16,7 @@ from plcdsl.problem.problem import Problem
 
 FARTHEST, FARTHEST_GUESS = 5.0, 3.0  # in z
 STEP = 1e-3  # in z, for the curvature
-TOLERANCE = 1e-6  # of the log-likelihood: a hundredth of a nat in ten thousand data
+TOLERANCE = 1e-5  # of the log-likelihood: a tenth of a nat in ten thousand data
 LOWEST = 0.1  # the share of the readings among which a floor would show first
 
 

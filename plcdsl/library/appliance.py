@@ -11,7 +11,7 @@ from itertools import combinations
 
 import numpy as np
 
-from plcdsl.core.expressions import ONE, ZERO, Expr, S, arms, decay, invert, select
+from plcdsl.core.expressions import ONE, ZERO, Expr, S, arms, decay, exp, invert, select
 from plcdsl.core.priors import Piecewise, lognormal
 from plcdsl.library.equivalent import Branch, Equivalent, Free
 from plcdsl.library.free_load import REFERENCE_OHMS
@@ -21,6 +21,7 @@ from plcdsl.library.signature import Arguments, Model, Parameter, Site, Switch
 
 RESONATORS = "1", "2", "3", "4", "5"  # enough for a motor's windings from 100 kHz to 30 MHz
 CORD_PERMITTIVITY = 3.0  # another would act much as another length does
+SHORT_OF_THE_END = 0.4  # m: about the delay that the prior of a curve adds by itself
 
 Values = Mapping[str, Expr]
 Mesh = dict[tuple[int, int], Expr]  # the admittance between each two terminals, the lower one first
@@ -78,7 +79,7 @@ def _appliance(arguments: Arguments, site: Site) -> Equivalent:
         with_earth = _behind_cord(body | paths, live + 1, values)
         mesh = {pair: select(values["earthed"], y, mesh.get(pair, ZERO)) for pair, y in with_earth.items()}
     branches = tuple(Branch(y, across(site.conductors, *pair)) for pair, y in mesh.items() if y.value != 0)
-    cord = (ONE, ONE * REFERENCE_OHMS) if values["cord"].value == 0 else (_cord(values)[0], values["cord_impedance"])
+    cord = (ONE, ONE * REFERENCE_OHMS) if values["cord"].value == 0 else (_delay(values), values["cord_impedance"])
     return Equivalent(branches, free=Free(live + earthed, earthed, *cord))
 
 
@@ -87,6 +88,15 @@ def _cord(values: Values) -> tuple[Expr, Expr]:
     slowness = causal_slowness(ONE * CORD_PERMITTIVITY, values["cord_loss_tangent"])
     admittance = slowness / (values["cord_impedance"] * math.sqrt(MU_0 * EPSILON_0 * CORD_PERMITTIVITY))
     return decay(S * slowness * (2 * values["cord"])), admittance
+
+
+def _delay(values: Values) -> Expr:
+    """Of a wave to the plane of the free curves and back. That lies a little short of the cord's end.
+
+    A causal curve can add delay, but not take any away. So a plane at the very end would put a load without a cord on
+    the edge of the prior, and the cable that leads to it could only come out too short.
+    """
+    return _cord(values)[0] * exp(S * (2 * SHORT_OF_THE_END * math.sqrt(MU_0 * EPSILON_0 * CORD_PERMITTIVITY)))
 
 
 def _path_to_earth(values: Values, share: float) -> Expr:

@@ -69,6 +69,11 @@ class Problem:
     def with_types(self, types: Ints, unsettled: tuple[int, ...] = ()) -> Self:
         return replace(self, held_types=types, unsettled=unsettled)
 
+    def with_curves_of(self, other: "Problem") -> Self:
+        """The same unknowns, held as they are here, with the other's curves. It has the same measurements."""
+        curves = {name: getattr(other, name) for name in ("observations", "likelihood", "series", "structure")}
+        return replace(self, free_curves=other.free_curves, **curves)
+
     def only(self, kept: Flags | Ints) -> Self:
         """The problem with some of its data, by flags or by rising indices. A complex reading goes or stays whole."""
         kept = np.flatnonzero(kept) if kept.dtype == bool else kept

@@ -1,89 +1,191 @@
-"""The record of a search's attempts, and when it is time to stop."""
+"""The kinds of attempt at the best mode, and the order in which they take turns."""
+
+import math
+from collections import deque
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
+from itertools import compress, cycle
+from typing import TypeAlias
 
 import numpy as np
+from scipy.constants import speed_of_light
 
-from plcdsl.inference.auto.landscape import Point
-from plcdsl.inference.auto.modes import Fit
-from plcdsl.inference.auto.starts import Starts
-from plcdsl.inference.judging.noise_bounds import leans_on_a_floor
+from plcdsl.inference.auto.adapting import (
+    FEWEST_MEMBERS,
+    Adapting,
+    finished,
+    first_members,
+    on_knots,
+    with_other_options,
+)
+from plcdsl.inference.auto.attention import faint_parts
+from plcdsl.inference.auto.choosing import annealed
+from plcdsl.inference.auto.hopping import Chain, Hopping, self_scaling
+from plcdsl.inference.auto.ladder import climb, stage_tops, up_to
+from plcdsl.inference.auto.landscape import Landscape, Point
+from plcdsl.inference.auto.linearised_starts import linearised_start
+from plcdsl.inference.auto.local_search import Rivals, searched_around
+from plcdsl.inference.auto.losses import Squares
+from plcdsl.inference.auto.modes import Fit, settle
+from plcdsl.inference.auto.moves import Moves
+from plcdsl.inference.auto.tracking import Tracking
+from plcdsl.inference.auto.tuning import Tuning
+from plcdsl.inference.belief import Progress
+from plcdsl.inference.judging.noise_bounds import noise_bound
+from plcdsl.problem.problem import Problem
+from plcdsl.solver.threads import in_parallel
+
+# From the best fits so far to new ones. It gives none if it does not apply to those.
+Attempt: TypeAlias = Callable[[Sequence[Fit]], list[Fit]]
 
 
 class Attempts:
-    def __init__(self, starts: Starts, effort: float) -> None:
-        self._starts, self._effort, self._tuning = starts, effort, starts.tuning
-        self.fits: list[Fit] = []  # the best first; some branches of each may be right
-        self._heights: list[float] = []  # where each attempt ended
-        self.confirmations = 0  # lines of attempts that arrived at the best fit of earlier ones
+    def __init__(
+        self, problem: Problem, effort: float, tuning: Tuning, rng: np.random.Generator, progress: Progress
+    ) -> None:
+        self.problem, self.effort, self.tuning, self.rng, self.progress = problem, effort, tuning, rng, progress
+        self.moves, self.rivals = Moves(problem, problem.open_choices, tuning), Rivals()
+        self.noise, self.tops = noise_bound(problem), stage_tops(problem, tuning)
+        # The prior of an appliance is too wide to linearise, and its unknowns are too many to try each anew often.
+        self.has_appliances = bool(problem.free_curves or problem.parts_of_open_order)
+        self._has_types = bool(problem.space.typed[problem.open_choices].any())
+        self._widths = cycle(tuning.widths)
+        self.trace: list[float] = []  # the rms residual after each stage with curves, and around each local search
+        self._others: list[Point] = []  # where the last attempt's other members ended
 
-    def __len__(self) -> int:
-        return len(self._heights)
+    def schedule(self, are_cheap: bool) -> list[Attempt]:
+        """Those that most often succeed for their work come first."""
+        if self.problem.free_curves:
+            return [self.with_curves]
+        if len(self.moves.wiring) >= self.tuning.many_choices:
+            return [self.annealed, self.hopped_again]
+        if self.has_appliances:
+            return [self.hopped, self.hopped_again]
+        if are_cheap and self._has_types:  # Types make a linearised start slow and rough.
+            return [self.hopped, self.hopped_again, self.hopped_again, self.linearised, self.tracked]
+        if are_cheap:
+            return [self.linearised, self.tracked, self.hopped_again, self.hopped]
+        # About every second linearised start succeeds on a hard network, in a fraction of the time of a climb.
+        return [self.linearised, self.linearised, self.linearised, self.tracked, self.hopped_again]
 
-    def add(self, *ends: Fit) -> None:
-        self._heights.append(min(fit.negative_log_evidence for fit in ends))
-        ranked = sorted([*ends, *self.fits], key=lambda fit: fit.negative_log_evidence)
-        self.fits = ranked[: max(self._tuning.chains, len(ends))]
+    def with_curves(self, fits: Sequence[Fit]) -> list[Fit]:
+        """The first attempt leaves the switches as they are likeliest, such as that for an undeclared coupler."""
+        problem, tuning, choices = on_knots(self.problem), self.tuning, self.problem.open_choices
+        choices = choices if fits else choices[problem.space.typed[choices]]
+        parts = [up_to(problem, top, tuning.most_points) for top in self.tops]
+        stages = (Adapting(part, choices, tuning, self.rng) for part in parts)
+        first = first_members(problem, choices, tuning, self.rng)
+        for part, members in zip(parts, climb(stages, len(parts), first, tuning, self.progress), strict=True):
+            self.trace.append(float(np.sqrt(np.mean(members[0].residuals(part) ** 2))))
+        members = with_other_options(problem, members[:FEWEST_MEMBERS], tuning)
+        return finished(problem, members, tuning.walls, tuning, self.progress)
 
-    @property
-    def best(self) -> Fit:
-        return self.fits[0]
+    def linearised(self, fits: Sequence[Fit]) -> list[Fit]:
+        """Few frequencies serve, unless there are types to choose, or unknowns enough to fit their noise."""
+        tuning, problem = self.tuning, self.problem
+        is_large = problem.free(problem.first_types).sum() > tuning.many_unknowns
+        points = tuning.most_points if is_large or self._has_types else tuning.stage_points
+        whole = self_scaling(problem, self.tops[-1], points, self.noise, tuning)
+        return self.settled(self._linearised(whole, next(self._widths)), fits)
 
-    @property
-    def lenders(self) -> list[Point]:
-        """The best few modes, which lend their branches to crossovers."""
-        return [fit.point for fit in self.fits]
+    def annealed(self, fits: Sequence[Fit]) -> list[Fit]:
+        self.progress("annealing the choices", 0)
+        anneal, whole = partial(annealed, self.problem, self.moves.wiring, self.tuning), self._landscapes[-1]
+        rngs = self.rng.spawn(math.ceil(self.tuning.chains * min(self.effort, 1)))
+        ends = _cheapest_first(in_parallel(lambda rng: whole.descend(whole.point(*anneal(rng))), rngs))
+        return (
+            self._hopped([*ends, *self._drawn()], self._landscapes, fits)
+            if self.has_appliances
+            else self.settled(ends, fits)
+        )
 
-    @property
-    def are_cheap(self) -> bool:
-        return self._affordable >= self._tuning.many_attempts
+    def hopped(self, fits: Sequence[Fit]) -> list[Fit]:
+        return self._hopped(self._drawn(), self._landscapes, fits)
 
-    @property
-    def are_costly(self) -> bool:
-        """Whether they are so few that they are better spent on linearised starts than on more hopping."""
-        return self._starts.can_linearise and bool(self._affordable < self._tuning.few_attempts)
+    def hopped_again(self, fits: Sequence[Fit]) -> list[Fit]:
+        """From the best fit. On the lowest stages it would forget what it knows."""
+        skipped = int(len(self.tops) * self.tuning.skipped_stages)
+        return self._hopped([fits[0].point, *self._others], self._landscapes[skipped:], fits)
 
-    @property
-    def are_early(self) -> bool:
-        """Where they are costly, the linearised starts come first: they are quicker than hopping and tracking."""
-        return self.are_costly and len(self) < self._tuning.early_attempts
+    def tracked(self, fits: Sequence[Fit]) -> list[Fit]:
+        """Only where the best fit is far off, and some length is in doubt by half a wave.
 
-    @property
-    def are_enough(self) -> bool:
-        """Real data are seldom met to the noise. It is then enough that another line ends at the same fit."""
-        successes = len(self) if self.meets_data(self.best) else self.confirmations * (not self._leans(self.best))
-        return successes >= self._effort or len(self) >= self._limit * self._effort or not self._starts.has_unknowns
+        It gives up after two stages in a row that stay far off, as they do where the netlist is wrong.
+        """
+        tuning, problem, was_lost = self.tuning, self.problem, False
+        reaches_down = len(self.tops) > tuning.fewest_tracked_stages
+        if not (
+            reaches_down and self._is_far_off(fits[0]) and _doubt_in_wavelengths(problem) > tuning.tracked_wavelengths
+        ):
+            return []
 
-    @property
-    def are_lost(self) -> bool:
-        """Whether even the best fit is too far off to hop from."""
-        return bool(self.fits) and not self.meets_data(self.best) and self._starts.is_far_off(self.best.point)
+        def offer(part: Problem) -> Point:
+            landscape = Landscape(part, Squares(np.full(len(part.data), 1 / self.noise)), tuning)
+            return self._linearised(landscape, tuning.widths[0])[0]
 
-    def chances(self, fit: Fit) -> int:
-        """How often a line may hop from this fit in vain."""
-        if self.are_early:
-            return 0
-        return self._tuning.chances if fit is self.best and not self.are_costly else 1
+        stages = (
+            Tracking(problem.only(problem.data.frequency <= top), self.moves, offer, self.rng) for top in self.tops[:-1]
+        )
+        for members in climb(stages, len(self.tops) - 1, list[Fit](), tuning, self.progress):
+            if (is_lost := self._is_far_off(members[0])) and was_lost:
+                return []
+            was_lost = is_lost
+        return self.settled([*(fit.point for fit in members), fits[0].point], fits)
 
-    def meets_data(self, fit: Fit) -> bool:
-        problem = self._starts.problem
-        is_within_leeway = problem.leeway.all() and fit.point.rms**2 <= problem.leeway.mean() + self._starts.noise**2
-        return bool(is_within_leeway) or (fit.is_at_noise and not self._leans(fit))
+    def settled(self, points: Sequence[Point], fits: Sequence[Fit]) -> list[Fit]:
+        """The first point's mode under the real likelihood, after a local search."""
+        fit, self._others = settle(self.problem, points[0], self.tuning), list(points[1 : self.tuning.chains])
+        donors = [*points[1:2], *(earlier.point for earlier in fits[:1])]
+        self.trace.append(fit.point.rms)
+        return [fit if self.has_appliances else self.improved(fit, donors, self.tuning.passes)]
 
-    def _leans(self, fit: Fit) -> bool:
-        """Whether its residual passes for noise only by a floor that may hide a wrong mode."""
-        return fit.is_at_noise and leans_on_a_floor(self._starts.problem, fit.noise.x)
+    def improved(self, fit: Fit, donors: Sequence[Point], most: int) -> Fit:
+        """Where the work buys under one move for each unknown there is one pass; where it buys two, two; and so on."""
+        tuning, unknowns = self.tuning, len(fit.landscape.columns(fit.point.types))
+        moves = self.effort * tuning.affordable(tuning.pass_work, self.problem.work, unknowns)
+        passes = min(most, math.ceil(moves / (unknowns + 1)))
+        return searched_around(
+            fit, self.moves, donors, self.rivals, self.rng, passes, tuning.quiet_passes, self.progress
+        )
 
-    @property
-    def _affordable(self) -> float:
-        problem = self._starts.problem
-        types = self.best.point.types if self.fits else problem.first_types
-        return float(self._tuning.attempt_work / (problem.work * (problem.free(types).sum() + 1)))
+    def _hopped(self, points: Sequence[Point], landscapes: Sequence[Landscape], fits: Sequence[Fit]) -> list[Fit]:
+        stages = (Hopping(each, self.moves, [fit.point for fit in fits], self.rng) for each in landscapes)
+        (chains,) = deque(climb(stages, len(landscapes), list(map(Chain, points)), self.tuning, self.progress), 1)
+        return self.settled([chain.point for chain in chains], fits)
 
-    @property
-    def _limit(self) -> float:
-        tuning = self._tuning
-        fewest, most = tuning.attempts
-        if not self._starts.has_appliances:
-            return float(np.clip(self._affordable, min(fewest, tuning.overdraft * self._affordable), most))
-        gain = min(self._heights[:-1], default=np.inf) - self.best.negative_log_evidence
-        has_stalled = gain < tuning.little_gain * len(self._starts.problem.data)
-        return 1 if has_stalled or self.best.misfit_db < tuning.slight_db else tuning.appliance_attempts
+    def _drawn(self) -> list[Point]:
+        """From the middle of the prior. Parts that may be there are more often so, since descents cannot add them."""
+        space, choices, count = self.problem.space, self.problem.open_choices, self.tuning.first_members
+        types = np.tile(self.problem.first_types, (count, 1))
+        first, second = space.draw(self.rng, 2 * count)[1].reshape(2, count, -1)
+        owned = np.isin(np.arange(len(space.choices)), [k for part in self.moves.loads for k in part.choices])
+        types[:, choices] = np.where(owned & ~space.typed, np.maximum(first, second), first)[:, choices]
+        z = self.tuning.fresh_width * self.rng.standard_normal((count, self.tuning.draws_for_one, len(space.unknowns)))
+        return [self._landscapes[0].point(*start) for start in zip(z, types, strict=True)]
+
+    def _linearised(self, landscape: Landscape, widths: Sequence[float]) -> list[Point]:
+        faint = faint_parts(landscape, self.moves, round(self.tuning.most_linearised * self.effort))
+
+        def start(job: tuple[float, np.random.Generator]) -> Point:
+            found = linearised_start(landscape, self.noise, faint, *job, partial(self.progress, "linearised starts"))
+            return landscape.descend(landscape.point(*found))
+
+        return _cheapest_first(in_parallel(start, list(zip(widths, self.rng.spawn(len(widths)), strict=True))))
+
+    def _is_far_off(self, fit: Fit) -> bool:
+        return fit.point.rms > max(self.tuning.lost * self.noise, self.tuning.lost_db)
+
+    @cached_property
+    def _landscapes(self) -> list[Landscape]:
+        return [self_scaling(self.problem, top, self.tuning.stage_points, self.noise, self.tuning) for top in self.tops]
+
+
+def _doubt_in_wavelengths(problem: Problem) -> float:
+    """The widest 95 % interval among the priors of lengths, in wavelengths of free space at the top of the sweep."""
+    unknowns = compress(problem.space.unknowns, problem.free(problem.first_types))
+    metres = max((np.ptp(each.prior.value([0.025, 0.975])) for each in unknowns if each.unit == "m"), default=0)
+    return float(metres * problem.data.frequency.max() / speed_of_light)
+
+
+def _cheapest_first(points: list[Point]) -> list[Point]:
+    return sorted(points, key=lambda point: point.cost)

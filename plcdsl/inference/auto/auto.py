@@ -2,27 +2,26 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import count
 
 import numpy as np
 
 from plcdsl.core.arrays import Floats
 from plcdsl.core.decibels import DB_PER_NEPER
-from plcdsl.inference.auto.climbing import Climb
+from plcdsl.inference.auto.adapting import finished
 from plcdsl.inference.auto.landscape import Point
 from plcdsl.inference.auto.members import Member
 from plcdsl.inference.auto.modes import Fit, settle
 from plcdsl.inference.auto.rivals import shares_of, weigh
 from plcdsl.inference.auto.sampling import Sample, Sampler, mix, shuffle_twins
 from plcdsl.inference.auto.search import Search
-from plcdsl.inference.auto.tuning import Tuning
+from plcdsl.inference.auto.tuning import TUNING, Tuning
 from plcdsl.inference.belief import Belief, Progress, completed
 from plcdsl.inference.curves.kernel import Kernel
 from plcdsl.inference.judging.scarcity import is_scarce
 from plcdsl.inference.linearisation import values
 from plcdsl.problem.problem import Problem
-
-TUNING = Tuning()
 
 
 def calibrate(
@@ -41,19 +40,17 @@ def calibrate(
     take up the errors of the cables. The best point is that of the parts alone.
     """
     search = Search(problem, effort, tuning, rng, progress)
-    fits = search.run(starts)
+    fits = search.run(partial(search.attempts.settled, starts) if starts else None)
     if search.problem is not problem:
         fits = [settle(problem, fits[0].point, tuning)]
     best, shares = fits[0], shares_of(fits)
-    fits, shares = (
-        [fit for fit, share in zip(fits, shares, strict=True) if share > tuning.least_share],
-        shares[shares > tuning.least_share],
-    )
+    kept = np.flatnonzero(shares > shares.max() * np.exp(-tuning.close))
+    fits, shares = [fits[index] for index in kept], shares[kept]
     if with_discrepancy and (problem.free_curves or best.misfit_db):
-        fits = _with_discrepancy(problem, with_discrepancy(), fits, rng, progress)
+        fits = _with_discrepancy(problem, with_discrepancy(), fits, progress)
     sample, rival_modes = _sample(search, fits, shares / shares.sum(), rng, progress)
     diagnostics = {
-        "attempts": len(search.attempts),
+        "attempts": search.made,
         "at_noise_floor": best.is_at_noise,
         "determined_directions": best.determined,
         "rival_modes": rival_modes,
@@ -61,21 +58,18 @@ def calibrate(
     x = np.where(problem.space.with_role("noise"), fits[0].noise.x, values(problem, best.point.z))
     belief = completed(problem, values(problem, sample.z), sample.types, x, best.point.types, rng)
     curves = best.landscape.passive_curves(best.point.z)
-    history = {"residual_rms_db": np.array(search.trace)}
+    history = {"residual_rms_db": np.array(search.attempts.trace)}
     return replace(belief, diagnostics=diagnostics, history=history, curves=sample.curves, best_curves=curves)
 
 
-def _with_discrepancy(
-    problem: Problem, wider: Problem, fits: list[Fit], rng: np.random.Generator, progress: Progress
-) -> list[Fit]:
+def _with_discrepancy(problem: Problem, wider: Problem, fits: list[Fit], progress: Progress) -> list[Fit]:
     """The model discrepancy of Kennedy and O'Hagan (J. R. Stat. Soc. B 63, 2001), placed inside the network so that it
     follows a change of scenario."""
     if wider.free_curves is None:
         return fits
-    tuning, kept = fits[0].landscape.tuning, ("space", "held", "anchor", "held_types", "unsettled")
-    kernel = Kernel.of(wider.free_curves, fits[0].misfit_db / DB_PER_NEPER)
-    climb = Climb(replace(wider, **{name: getattr(problem, name) for name in kept}), tuning, rng, progress)
-    return climb.finished([Member.at(fit, kernel) for fit in fits], tuning.walls[1:], "learning what the model misses")
+    tuning, kernel = fits[0].landscape.tuning, Kernel.of(wider.free_curves, fits[0].misfit_db / DB_PER_NEPER)
+    members = [Member.at(fit, kernel) for fit in fits]
+    return finished(problem.with_curves_of(wider), members, tuning.walls[1:], tuning, progress)
 
 
 def _sample(
@@ -94,8 +88,10 @@ def _sample(
         progress("drawing from the posterior", next(done) / anchors)
 
     tell()
-    options, scarce = weigh(best, search.moves, search.rivals, rng), is_scarce(search.problem)
-    samplers = ((Sampler(fit, search.moves, options, rng), own) for fit, own in zip(fits, counts, strict=True) if own)
+    options, scarce = weigh(best, search.attempts.moves, search.attempts.rivals, rng), is_scarce(search.problem)
+    samplers = (
+        (Sampler(fit, search.attempts.moves, options, rng), own) for fit, own in zip(fits, counts, strict=True) if own
+    )
     sample = Sample.joined([sampler.sample(own, each, scarce, rng, tell) for sampler, own in samplers])
     if not sample.curves and problem.free(best.point.types).sum() <= tuning.most_mixed:
         mix(problem, sample.z, sample.types, tuning, rng)

@@ -27,7 +27,7 @@ from plcdsl.problem.problem import Problem
 
 def with_best_options(stage: Landscape, moves: Moves, point: Point, rng: np.random.Generator) -> Point:
     """After trying every other option of each choice about the wiring, in turn."""
-    tuning, height = stage.tuning, stage.negative_log_evidence(point)
+    tuning, least = stage.tuning, stage.negative_log_evidence(point)
     anywhere = np.full(len(stage.problem.data), 1 / len(stage.problem.data))
     for part in moves.parts:
         for choice in (choice for choice in moves.open_choices(part, point.types) if choice in moves.wiring):
@@ -35,15 +35,15 @@ def with_best_options(stage: Landscape, moves: Moves, point: Point, rng: np.rand
             for shift in range(1, len(moves.space.choices[choice].types)):
                 move = moves.retype(origin, part, choice, shift)
                 goal = point.cost + stage.spared(point.types, move.types)
-                landed = stage.descend(land(stage, move, anywhere, rng), goal, tuning.rough, tuning.hopping_steps)
-                if landed.cost < goal and (lower := stage.negative_log_evidence(landed)) < height:
-                    point, height = landed, lower
+                landed = stage.descend(land(stage, move, anywhere, rng), goal, steps=tuning.move_steps)
+                if landed.cost < goal and (lower := stage.negative_log_evidence(landed)) < least:
+                    point, least = landed, lower
     return point
 
 
 def annealed(problem: Problem, choices: list[int], tuning: Tuning, rng: np.random.Generator) -> tuple[Floats, Ints]:
     """z and types, from the middle of the prior and random options."""
-    part = problem.only(problem.thinned(np.inf, tuning.annealed_points))
+    part = problem.only(problem.thinned(np.inf, tuning.stage_points // 2))
     z, types = np.zeros(len(problem.space.unknowns)), problem.first_types.copy()
     types[choices] = problem.space.draw(rng, 1)[1][0, choices]
     groups = [*([choice] for choice in choices), *_clusters(problem, choices)]

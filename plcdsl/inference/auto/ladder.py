@@ -1,27 +1,89 @@
-"""Frequency continuation: the band grows in stages.
+"""Frequency continuation: a population of members climbs through stages, each with a wider band than the last.
 
 At low frequencies a network is electrically small, and the posterior has few modes. Each stage starts from the modes of
-the one before (Bunks et al., Geophysics 60, 1995).
+the one before (Bunks et al., Geophysics 60, 1995). It gets moves only while its best member leaves more than noise, so
+the work goes to the stages where something new has to be explained. Members are compared by Laplace's evidence.
 """
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
-from plcdsl.inference.auto.landscape import Landscape
-from plcdsl.inference.auto.losses import Scales
+from plcdsl.core.spelling import prefixed
 from plcdsl.inference.auto.tuning import Tuning
+from plcdsl.inference.belief import Progress
 from plcdsl.problem.problem import Problem
+
+
+class Ranked(Protocol):
+    @property
+    def negative_log_evidence(self) -> float: ...
+
+
+M = TypeVar("M", bound=Ranked)
+
+
+class Allowance(NamedTuple):
+    rounds: float  # of moves, that the work of a whole climb would buy on this stage
+    patience: float  # rounds in a row that may gain nothing
+    margin: float  # nats by which the last member may trail the best, and still go on to the next stage
+
+
+class Stage(Protocol[M]):
+    """The data up to one frequency, and the ways in which members move there. Lists have the best member first."""
+
+    @property
+    def problem(self) -> Problem: ...
+
+    def entered(self, members: list[M]) -> list[M]:
+        """Those of the stage before, at their modes on this one."""
+
+    def allowance(self, best: M) -> Allowance: ...
+
+    def needs_moves(self, members: list[M]) -> bool: ...
+
+    def moved(self, members: list[M]) -> list[M]:
+        """After one round of moves."""
+
+
+def climb(
+    stages: Iterable[Stage[M]], count: int, members: list[M], tuning: Tuning, tell: Progress
+) -> Iterator[list[M]]:
+    """The population at the end of each of so many stages."""
+    work_left = 1.0
+    for index, stage in enumerate(stages):
+        tell(f"fitting up to {prefixed(stage.problem.data.frequency.max(), 'Hz')}", (index / count) ** 2)
+        members = stage.entered(members)
+        (rounds, patience, margin), spent, idle = stage.allowance(members[0]), 0, 0
+        # A stage may take twice its even share of what is left, since others will need none.
+        allowed = rounds * work_left * 2 / (count - index + 1)
+        while spent < allowed and idle < patience and stage.needs_moves(members):
+            before, members, spent = members[0], stage.moved(members), spent + 1
+            idle = 0 if shortfall(before, members[0]) > tuning.settled else idle + 1
+        work_left -= spent / rounds
+        members = members[:-1] if shortfall(members[-1], members[0]) > margin else members
+        yield members
+
+
+def ranked(members: Sequence[M]) -> list[M]:
+    return sorted(members, key=lambda member: member.negative_log_evidence)
+
+
+def shortfall(member: Ranked, other: Ranked) -> float:
+    """The nats by which it has less evidence."""
+    return member.negative_log_evidence - other.negative_log_evidence
 
 
 def stage_tops(problem: Problem, tuning: Tuning) -> list[float]:
     """Each stage's highest frequency. The last has the whole band.
 
-    A search among modes takes every second stage, and none that is too short to tell misfit from noise.
+    Declared parts carry a fit further beyond its band than free curves do, so they take every second stage.
     """
-    frequencies = np.unique(problem.data.frequency)
-    stride, fewest = (1, tuning.fewest_for_curves) if problem.free_curves else (2, tuning.fewest_frequencies)
+    frequencies, stride = np.unique(problem.data.frequency), 1 if problem.free_curves else 2
     tops = frequencies[-1] / tuning.stage_ratio ** np.arange(tuning.most_stages, 0, -stride)
     counts = np.unique(np.searchsorted(frequencies, tops, side="right"))
-    lower = counts[(counts >= fewest) & (counts < len(frequencies))]
+    lower = counts[(counts >= stride * tuning.fewest_frequencies) & (counts < len(frequencies))]
     return [*frequencies[lower - 1].tolist(), float(frequencies[-1])]
 
 
@@ -30,14 +92,3 @@ def up_to(problem: Problem, top: float, points: int) -> Problem:
     measured = {curve.measurement for curve in problem.series if curve.quantity == "S21"}
     repeats = np.array([curve.quantity == "S12" and curve.measurement in measured for curve in problem.series])
     return problem.only(problem.thinned(top, points) & ~repeats[problem.data.series])
-
-
-def stage(problem: Problem, top: float, points: int, noise: float, tuning: Tuning) -> Landscape:
-    """Those data under a loss that learns its own scale."""
-    part = up_to(problem, top, points)
-    longest = max(length for _, length in part.grids)
-    loss = Scales(part, noise, max(tuning.fewest_frequencies, longest // tuning.most_bands))
-    in_all = len(loss.sizes) * max(1, min(points, len(np.unique(problem.data.frequency))) / longest)
-    scarcity = tuning.groups_for_an_unknown * problem.free(problem.first_types).sum() / in_all
-    loss.weight = tuning.group_weight * max(1, scarcity)
-    return Landscape(part, loss, tuning)

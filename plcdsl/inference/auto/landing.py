@@ -10,34 +10,32 @@ from plcdsl.inference.linearisation import Linearisation
 
 
 def land(landscape: Landscape, move: Move, unexplained: Floats, rng: np.random.Generator) -> Point:
-    """The best of a few draws, each polished on the moved parts alone.
+    """The best draw is seldom the best mode, so the best two descend on the moved parts alone.
 
     `unexplained` is each datum's share of the loss.
     """
     tuning, z = landscape.tuning, _drawn(landscape, move, landscape.tuning.draws, rng)
     for column in move.redrawn:
         if (unknown := landscape.problem.space.unknowns[column]).unit == "Hz":
-            focused = rng.random(len(z)) < tuning.focused
+            focused = rng.random(len(z)) < tuning.guided
             frequencies = rng.choice(landscape.problem.data.frequency, focused.sum(), p=unexplained)
             quantiles = unknown.prior.quantile(frequencies * rng.lognormal(0, tuning.focus_blur, len(frequencies)))
-            z[focused, column] = np.clip(ndtri(quantiles), -tuning.farthest, tuning.farthest)
+            z[focused, column] = np.clip(ndtri(quantiles), -tuning.far, tuning.far)
     costs, residuals = landscape.evaluate(z, move.types)
-    points = [Point(z[k], move.types, float(costs[k]), residuals[k]) for k in np.argsort(costs)[: tuning.polished or 1]]
-    if len(z) == 1 or not tuning.polished:
+    points = [Point(z[k], move.types, float(costs[k]), residuals[k]) for k in np.argsort(costs)[:2]]
+    if len(z) == 1:
         return points[0]
     own = np.intersect1d(landscape.columns(move.types), [column for part in move.parts for column in part.columns])
     best = None
     for point in points:
-        polished = landscape.descend(
-            point, best.cost if best else np.inf, tuning.loose, tuning.polishing_steps, columns=own
-        )
+        polished = landscape.descend(point, best.cost if best else np.inf, tuning.loose, tuning.few_steps, columns=own)
         best = polished if best is None or polished.cost < best.cost else best
     return best or points[0]
 
 
 def aim(landscape: Landscape, move: Move, tangent: Linearisation, rng: np.random.Generator) -> tuple[Floats, float]:
     """The draw that would fit best once the other unknowns have made up for it as the tangent says, and that cost."""
-    z = _drawn(landscape, move, landscape.tuning.sweep_draws, rng)
+    z = _drawn(landscape, move, landscape.tuning.draws, rng)
     moved = [column for part in move.parts for column in part.columns]
     if move.alone:
         moved, (column,) = list(move.redrawn), move.redrawn

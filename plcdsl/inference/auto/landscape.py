@@ -118,7 +118,7 @@ class Landscape:
         self,
         point: Point,
         goal: float = np.inf,
-        tolerance: float = 0.1,
+        tolerance: float | None = None,
         steps: int | None = None,
         until: Callable[[Point], bool] = lambda point: False,
         columns: Ints | None = None,
@@ -126,7 +126,9 @@ class Landscape:
     ) -> Point:
         """Levenberg–Marquardt, on all columns or on some. It gives up once the `goal` is out of reach."""
         tuning, damping = self.tuning, self.tuning.first_damping
-        tolerance = tuning.tolerance(tolerance, len(self.columns(point.types) if columns is None else columns))
+        tolerance = tuning.tolerance(
+            tolerance or tuning.rough, len(self.columns(point.types) if columns is None else columns)
+        )
         for step in range((most_steps or tuning.most_steps) if np.isfinite(point.cost) else 0):
             better, damping = self.step(point, self.linearise(point, columns), damping, tolerance)
             gain, point = point.cost - better.cost, better

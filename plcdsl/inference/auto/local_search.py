@@ -1,19 +1,21 @@
 """Tries every move in turn under the real likelihood, keeps the gains, and remembers the close seconds."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
 
 from plcdsl.inference.auto.attention import attention
+from plcdsl.inference.auto.ladder import shortfall
 from plcdsl.inference.auto.landing import aim
 from plcdsl.inference.auto.landscape import Landscape, Point
 from plcdsl.inference.auto.losses import Errors
 from plcdsl.inference.auto.modes import Fit, log_evidence, settle
 from plcdsl.inference.auto.moves import Move, Moves
 from plcdsl.inference.auto.proposals import Maker, every_move
+from plcdsl.inference.belief import Progress, silent
 from plcdsl.inference.linearisation import Linearisation
 from plcdsl.problem.structure import Part
 from plcdsl.solver.threads import in_parallel
@@ -25,12 +27,12 @@ class Rivals:
 
     found: dict[tuple[Part, ...], list[tuple[float, Point]]] = field(default_factory=lambda: defaultdict(list))
 
-    def note(self, moves: Moves, parts: tuple[Part, ...], point: Point, shortfall: float) -> None:
-        entries = sorted([*self.found[parts], (shortfall, point)], key=lambda entry: entry[0])
+    def note(self, moves: Moves, parts: tuple[Part, ...], point: Point, nats: float) -> None:
+        entries = sorted([*self.found[parts], (nats, point)], key=lambda entry: entry[0])
         kept: list[tuple[float, Point]] = []
         for entry in entries:
             alike = [other for _, other in kept if same_types(parts, entry[1], other)]
-            if len(alike) < moves.tuning.rivals and all(differ(moves, parts, entry[1], other) for other in alike):
+            if len(alike) < moves.tuning.chains and all(differ(moves, parts, entry[1], other) for other in alike):
                 kept.append(entry)
         self.found[parts] = kept
 
@@ -45,7 +47,7 @@ class Screen:
 
     @classmethod
     def around(cls, landscape: Landscape, point: Point) -> "Screen":
-        mode = landscape.descend(landscape.enter(point), tolerance=landscape.tuning.rough)
+        mode = landscape.descend(landscape.enter(point))
         return cls(landscape, mode, landscape.linearise(mode))
 
 
@@ -60,39 +62,50 @@ def differ(moves: Moves, parts: Sequence[Part], first: Point, second: Point) -> 
     )
 
 
-def sweeps(
-    fit: Fit, moves: Moves, donors: Sequence[Point], rivals: Rivals, rng: np.random.Generator
-) -> Iterator[tuple[Fit, bool]]:
-    """The fit after each sweep, and whether that gained next to nothing. The donors lend branches to the first."""
-    while True:
-        point, gained = _sweep(fit, moves, _affordable(fit, moves, donors, rng), rivals, rng)
+def searched_around(
+    fit: Fit,
+    moves: Moves,
+    donors: Sequence[Point],
+    rivals: Rivals,
+    rng: np.random.Generator,
+    passes: int,
+    until_quiet: int,
+    progress: Progress = silent,
+) -> Fit:
+    """After at most so many passes over the moves. The donors give branches to the first.
+
+    It ends when a pass gains next to nothing or, at the noise, when `until_quiet` in a row do.
+    """
+    quiet = 0
+    for index in range(passes):
+        progress("trying each part anew", index / passes)
+        point, gained = _pass(fit, moves, _affordable(fit, moves, donors, rng), rivals, rng)
         before, fit, donors = fit, settle(fit.landscape.problem, point, moves.tuning), []
-        yield (
-            fit,
-            min(gained, before.negative_log_evidence - fit.negative_log_evidence)
-            < moves.tuning.settled * fit.inflation,
-        )
+        quiet = quiet + 1 if min(gained, shortfall(before, fit)) < moves.tuning.settled * fit.inflation else 0
+        if quiet >= (until_quiet if fit.is_at_noise else 1):
+            break
+    return fit
 
 
 def _affordable(fit: Fit, moves: Moves, donors: Sequence[Point], rng: np.random.Generator) -> list[Maker]:
     """Every move or, in a very large problem, a draw of those that promise most."""
     landscape, point, makers = fit.landscape, fit.point, list(every_move(moves, fit.point.types, donors))
     size = len(landscape.problem.data), len(landscape.columns(point.types))
-    if len(makers) <= (most := int(moves.tuning.affordable(moves.tuning.sweep_work, *size)) + 1):
+    if len(makers) <= (most := int(moves.tuning.affordable(moves.tuning.pass_work, *size)) + 1):
         return makers
     shares = dict(zip(moves.parts, attention(landscape, moves, point)[0], strict=True))
     weights = np.array([max(shares.get(part, 0) for part in maker(point).parts) for maker in makers])
     return [makers[index] for index in np.sort(np.argsort(weights / rng.exponential(size=len(makers)))[-most:])]
 
 
-def _sweep(
+def _pass(
     fit: Fit, moves: Moves, makers: Sequence[Maker], rivals: Rivals, rng: np.random.Generator
 ) -> tuple[Point, float]:
     """The best point, and the nats gained."""
     tuning, point, waiting, gained = moves.tuning, fit.point, list(makers), 0.0
     screen = Screen.around(_sample(fit, rng), point)
     while waiting:
-        batch, waiting = [maker(screen.point) for maker in waiting[: tuning.at_once]], waiting[tuning.at_once :]
+        batch, waiting = [maker(screen.point) for maker in waiting[: tuning.hops]], waiting[tuning.hops :]
         jobs = list(zip(batch, rng.spawn(len(batch)), strict=True))
         outcomes = zip(batch, in_parallel(partial(_attempt, fit, point, screen), jobs), strict=True)
         origin = point
@@ -110,7 +123,7 @@ def _sweep(
 
 
 def _sample(fit: Fit, rng: np.random.Generator) -> Landscape:
-    """Each sweep draws its own frequencies, and more of them where the residual is large."""
+    """Each pass draws its own frequencies, and more of them where the residual is large."""
     whole, tuning = fit.landscape, fit.landscape.tuning
     problem, squares = whole.problem, np.nan_to_num(whole.loss.whiten(fit.point.residuals).residuals) ** 2
     share = tuning.screening_data * fit.determined / len(squares)
@@ -136,7 +149,7 @@ def _attempt(fit: Fit, point: Point, screen: Screen, job: tuple[Move, np.random.
         return min(gain, 0), landed
     # Both modes lean towards the sample's own noise, so only their difference is carried over.
     start = whole.point(np.stack([landed.z, landed.z - screen.point.z + point.z]), move.types)
-    landed = whole.descend(start, point.cost + whole.spared(point.types, move.types), tolerance, tuning.sweep_steps)
+    landed = whole.descend(start, point.cost + whole.spared(point.types, move.types), tolerance, tuning.move_steps)
     return _gain(whole, point, landed, move, rng), landed
 
 
@@ -151,13 +164,13 @@ def _descended(
     if alike and move.redrawn and hope - point.cost > tuning.hopeless * inflation:
         return None
     moved = [column for part in move.parts for column in part.columns if column in tangent.spreads]
-    reach = tuning.back * np.array([tangent.spreads[column] for column in moved])
+    reach = tuning.far * np.array([tangent.spreads[column] for column in moved])
     steady = alike and set(move.redrawn) <= set(moved)  # no type has changed, nor anything without a gradient
 
     def is_back(trial: Point) -> bool:
         return steady and trial.cost > point.cost and bool((abs(trial.z - point.z)[moved] < reach).all())
 
-    landed = landscape.descend(landscape.point(z, move.types), goal, tolerance, tuning.sweep_steps, until=is_back)
+    landed = landscape.descend(landscape.point(z, move.types), goal, tolerance, tuning.move_steps, until=is_back)
     return None if landed.cost > goal or is_back(landed) else landed
 
 

@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from plcdsl.core.arrays import Complexes, Floats, Ints
+from plcdsl.core.arrays import Complexes, Floats, Ints, Reals
 from plcdsl.core.curves import Curves
 from plcdsl.inference.auto.landscape import Landscape, Point
 from plcdsl.inference.auto.losses import Student
@@ -29,6 +29,7 @@ class Member:
     types: Ints
     kernel: Kernel
     weights: Complexes  # (curves, atoms)
+    centre: Floats | float = 0.0  # of its prior on z
     # Of its last descent:
     negative_log_evidence: float = np.inf
     unknowns: int = 0
@@ -50,33 +51,6 @@ class Member:
             weights[curves] = basis.weights(fit.point.z[count:])
         return cls(fit.point.z[:count], fit.point.types, kernel, weights)
 
-    def redrawn(self, problem: Problem, loads: float, choices: Ints, rng: np.random.Generator) -> Self:
-        """With about so many loads made anew: their curves and priors, their cords, and the cables beside them.
-
-        As large a share of the `choices` is drawn anew.
-        """
-        dictionary, count = self.kernel.dictionary, len(problem.held)
-        keys, share = rng.random(len(dictionary.members)), loads / len(dictionary.members)
-        groups = (keys < share) | (keys == keys.min())
-        curves, z, places = groups[dictionary.group], self.z.copy(), problem.structure.places
-        owners = {each.group for each, is_new in zip(dictionary.free.curves, curves, strict=True) if is_new}
-        for place in (place for place in places if any(load.path in owners for load in place.loads)):
-            owners |= {cable.path for at in (place, *(places[k] for k in place.children)) for cable in at.cables}
-        z[:count][[unknown.owner in owners for unknown in problem.space.unknowns]] = 0
-        z[count:] = np.where(curves[dictionary.free.capacitive], rng.standard_normal(len(z) - count), z[count:])
-        types, choices = self.types.copy(), choices[rng.random(len(choices)) < share]
-        types[choices] = [problem.space.choices[choice].option(rng.random()) for choice in choices]
-        return type(self)(z, types, self.kernel.forgetting(groups, rng.random()), self.weights * ~curves[:, None])
-
-    def smoothed(self, problem: Problem, rng: np.random.Generator) -> Self:
-        """Without what may only patch a wrong mode: sharp features, and elements far out in their priors."""
-        dictionary, z = self.kernel.dictionary, self.z.copy()
-        weights = self.weights * dictionary.is_smooth
-        weights[dictionary.free.capacitive] = 0
-        is_own = [bool(unknown.owner) and unknown.role == "network" for unknown in problem.space.unknowns]
-        z[: len(is_own)][is_own & (abs(z[: len(is_own)]) > 0.5 + rng.random())] = 0
-        return type(self)(z, self.types, self.kernel.forgetting(np.ones(len(dictionary.members), bool)), weights)
-
     def curves(self, problem: Problem) -> Curves:
         """As far as these data reach."""
         free, knots = self.kernel.dictionary.free, ByKnot.reach(problem)
@@ -86,6 +60,11 @@ class Member:
 
     def residuals(self, problem: Problem) -> Floats:
         return np.asarray(problem.residuals(values(problem, self.z[None]), self.types, self.curves(problem))[0])
+
+    def slopes(self, problem: Problem) -> Reals:
+        """(curves × 2, data): in the real and the imaginary part of each curve."""
+        x, curves = values(problem, self.z), self.curves(problem)
+        return problem.jacobian(x, self.types, len(x) + np.arange(2 * len(curves.names)), np.float32, None, curves)
 
     def with_best_options(self, problem: Problem, loss: Student, gain: float) -> Self:
         """Takes another option wherever that alone gains so many nats, as turning a plug round does."""
@@ -104,7 +83,7 @@ class Member:
         landscape, point = self._placed(problem, loss, wall, tuning)
         factor, damping = max(1.0, MAD_TO_SD * float(np.mean(_sizes(point, loss)))), 1.0
         tolerance = tuning.tolerance(tuning.loose, len(landscape.columns(self.types)))
-        for _ in range(tuning.adapting_steps):
+        for _ in range(tuning.few_steps):
             noisier = replace(landscape, loss=replace(loss, roots=loss.roots / factor))
             start, tangent = noisier.enter(point), None  # a large plant has no room for two
             point, damping = noisier.step(start, tangent := noisier.linearise(start), damping, tolerance)
@@ -114,8 +93,9 @@ class Member:
         assert landscape.basis and isinstance(tangent, CurveLinearisation)
         basis, (z, y) = landscape.basis, np.split(point.z, [len(self.z)])
         score = landscape.negative_log_evidence(landscape.enter(point), tangent)
+        score += (z @ z - np.square(z - self.centre).sum()) / 2  # All members are compared under the true prior.
         kernel = basis.learnt(y, tangent.covariances)
-        return type(self)(z, self.types, kernel, basis.weights(y), score, len(tangent.columns))
+        return type(self)(z, self.types, kernel, basis.weights(y), self.centre, score, len(tangent.columns))
 
     def fit(self, problem: Problem, loss: Student, wall: float, tuning: Tuning) -> Fit:
         """The mode under the problem's own likelihood."""
@@ -124,11 +104,10 @@ class Member:
 
     def _placed(self, problem: Problem, loss: Student, wall: float, tuning: Tuning) -> tuple[Landscape, Point]:
         """On the basis that these data need."""
-        x, curves = values(problem, self.z), self.curves(problem)
-        slopes = problem.jacobian(x, self.types, len(x) + np.arange(2 * len(curves.names)), np.float32, None, curves)
-        information = information_in(ByKnot.of(problem).arranged(slopes, loss.roots))
+        information = information_in(ByKnot.of(problem).arranged(self.slopes(problem), loss.roots))
         basis, y = Basis.fitted(self.kernel, information, self.weights)
-        landscape = Landscape(problem, loss, tuning, basis=basis, wall=wall)
+        centre = np.append(np.broadcast_to(self.centre, self.z.shape), np.zeros(len(y)))
+        landscape = Landscape(problem, loss, tuning, centre, basis=basis, wall=wall)
         return landscape, landscape.point(np.append(self.z, y), self.types)
 
 

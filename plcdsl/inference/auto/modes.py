@@ -42,11 +42,11 @@ def settle(problem: Problem, point: Point, tuning: Tuning, basis: Basis | None =
     """Descends under the problem's own likelihood, and infers the noise levels, in turn."""
     landscape = Landscape(problem, Squares(np.ones(len(problem.data))), tuning, basis=basis, wall=wall)
     determined, cost, precise, noise = basis.size / 2 if basis else 0.0, np.inf, False, None
-    for _ in range(tuning.settling_rounds[bool(basis)]):
+    for _ in range(1 if basis else tuning.settling_rounds):
         noise = NoiseLevels(problem, landscape.residuals(point.z[None], point.types)[0], determined, noise)
         landscape = replace(landscape, loss=Errors(problem.likelihood, noise.x), precise=precise)
         point = landscape.descend(
-            landscape.enter(point), tolerance=tuning.fine, most_steps=tuning.adapting_steps if basis else None
+            landscape.enter(point), tolerance=tuning.fine, most_steps=tuning.few_steps if basis else None
         )
         tangent = landscape.linearise(point)
         determined = tangent.determined
@@ -91,7 +91,7 @@ def stepped_draws(
 
     The first draw is the point's own.
     """
-    problem, count = landscape.problem, landscape.tuning.stepped_draws
+    problem, count = landscape.problem, landscape.tuning.fewest_draws
     free = problem.free(point.types)
     columns = [column for column in part.columns if free[column] and not problem.space.unknowns[column].smooth]
     if not columns:

@@ -167,7 +167,7 @@ class Moves:
         for name in given.keys() & taken.keys():
             source, target = (self.space.unknowns[columns[name]].prior for columns in (given, taken))
             z = old[given[name]] if source == target else ndtri(target.quantile(source.value(ndtr(old[given[name]]))))
-            if source == target or abs(z) < self.tuning.farthest:
+            if source == target or abs(z) < self.tuning.far:
                 new[taken[name]] = z
             else:
                 missing.add(name)

@@ -1,7 +1,7 @@
-"""Which moves to try: one at random for hopping, or all in turn for a sweep."""
+"""Which moves to try: one at random for hopping, or all in turn for a local search."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from functools import partial
 from typing import TypeVar
 
@@ -18,10 +18,7 @@ Maker = Callable[[Point], Move]
 
 @dataclass(frozen=True)
 class Proposal:
-    """A random move of one part, or around it.
-
-    Each kind is named in `MoveShares`, and gives None where it cannot be.
-    """
+    """A random move of one part, or around it. Each kind of move gives None where it does not apply."""
 
     moves: Moves
     point: Point
@@ -31,9 +28,7 @@ class Proposal:
 
     def draw(self) -> Move:
         kinds = self.crossover, self.neighbourhood, self.exchange, self.whole, self.retype, self.group, self.some
-        shares = np.array(astuple(self.moves.tuning.shares))
-        # A race of exponential clocks picks by the shares, among the kinds that apply.
-        for kind in np.argsort(self.rng.standard_exponential(len(kinds)) / np.maximum(shares, 1e-300)):
+        for kind in self.rng.permutation(len(kinds)):
             if move := kinds[kind]():
                 return move
         return self.whole()
@@ -91,7 +86,7 @@ def every_move(moves: Moves, types: Ints, donors: Sequence[Point]) -> Iterator[M
         if moves.has_ripples:
             yield partial(moves.redraw, parts=[part])
         columns = moves.active(part, types).values()
-        if moves.has_ripples and 1 < len(columns) <= moves.tuning.most_scanned:
+        if moves.has_ripples and 1 < len(columns) <= moves.tuning.largest_subtree:
             yield from (partial(moves.scan, part=part, column=column) for column in columns)
         if not all(space.unknowns[column].smooth for column in part.columns):
             yield partial(moves.retime, part=part)

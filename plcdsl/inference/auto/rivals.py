@@ -38,7 +38,7 @@ def weigh(fit: Fit, moves: Moves, rivals: Rivals, rng: np.random.Generator) -> l
         for shortfall, rival in rivals.found[parts]:
             if shortfall < tuning.close * fit.inflation and is_new(rival):
                 move = moves.graft(best, parts, rival)
-                point = landscape.descend(landscape.point(move.z, move.types), goal, tuning.rough)
+                point = landscape.descend(landscape.point(move.z, move.types), goal)
                 # A change of several parts that comes down to one of them is counted there.
                 changed = sum(differ(moves, [part], point, best) for part in parts)
                 if point.cost < goal and changed >= min(2, len(parts)) and is_new(point):

@@ -9,7 +9,6 @@ anchor's place along the valleys.
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 from scipy.special import ndtr, softmax
@@ -103,7 +102,7 @@ class Sampler:
             end = self._bottom(shaken, plain)
         if from_prior:
             z[varied] = centre[varied]
-            other = shaken.descend(shaken.point(z, best.types), end.cost + self.tuning.clash, self.tuning.rough)
+            other = shaken.descend(shaken.point(z, best.types), end.cost + self.tuning.clash)
             end = other if other.cost < end.cost + self.tuning.close else end
         is_free = np.pad(fit.landscape.problem.free(end.types), (0, len(z) - len(fit.noise.z)), constant_values=True)
         return landscape, replace(end, z=np.where(is_free, end.z, centre))
@@ -125,16 +124,28 @@ class Sampler:
         return z, types
 
     def _bottom(self, shaken: Landscape, start: Point) -> Point:
-        tuning, determined = self.tuning, self.fit.determined
-        tolerance = max(tuning.rough, tuning.draw_tolerance * determined)
-        descend = partial(
-            shaken.descend,
-            tolerance=tolerance,
-            steps=tuning.draw_steps,
-            most_steps=tuning.draw_steps if shaken.basis else None,
-        )
-        end = descend(shaken.leap(start, start.cost + tuning.leap_height * max(determined, 1)))
-        return descend(start) if end.cost > start.cost + tuning.close else end  # the leap may have left the valley
+        """With curves, the lengths are first dragged towards the centre of their prior, and then let go.
+
+        Where a length trades against a curve, the valley is flat but bent. The linearisation takes it for steep, so a
+        descent alone would hardly move along it. What the data do fix springs back.
+        """
+        tuning, determined = self.tuning, max(self.fit.determined, 1)
+        tolerance, steps = max(tuning.rough, tuning.fine * determined), tuning.few_steps
+
+        def leapt(landscape: Landscape) -> Point:
+            point = landscape.enter(start)
+            return landscape.leap(point, point.cost + tuning.hopeless * determined)
+
+        if not shaken.basis:
+            end = shaken.descend(leapt(shaken), tolerance=tolerance, steps=steps)
+            has_left_the_valley = end.cost > start.cost + tuning.close
+            return shaken.descend(start, tolerance=tolerance, steps=steps) if has_left_the_valley else end
+        widths = np.ones(len(start.z))
+        widths[np.flatnonzero([unknown.unit == "m" for unknown in shaken.problem.space.unknowns])] /= tuning.grip
+        gripped = replace(shaken, widths=widths)
+        dragged = gripped.descend(leapt(gripped), tolerance=tolerance, most_steps=steps // 2)
+        end = shaken.descend(shaken.enter(dragged), tolerance=tolerance, most_steps=steps)
+        return end if end.cost < start.cost + tuning.close else shaken.descend(start, tolerance=tolerance, most_steps=steps)
 
     def _around(self, landscape: Landscape, anchor: Point, count: int, rng: np.random.Generator) -> Sample:
         """A step of Langevin's diffusion by the trapezoidal rule, which is exact for a Gaussian at any damping λ.
@@ -151,7 +162,7 @@ class Sampler:
             for damping in self.tuning.step_dampings:
                 own = replace(landscape, basis=basis and replace(basis, rest=np.asarray(basis.rest)[left]))
                 changes = tangent.solve(downhill + tangent.slope_noise(len(left), damping, rng), damping)
-                moved, _, residuals = own.moved(anchor, tangent, changes, damping, self.tuning.draw_chords)
+                moved, _, residuals = own.moved(anchor, tangent, changes, damping, self.tuning.chords + 1)
                 missed = np.square((residuals - anchor.residuals) * roots + tangent.effect(changes)).sum(axis=1)
                 is_kept = missed < allowed[left]
                 z[left[is_kept]], left = moved[is_kept], left[~is_kept]
@@ -171,7 +182,7 @@ class Sampler:
         assert landscape.basis
         basis, z = landscape.basis.with_the_rest_drawn(count, rng), np.tile(anchor.z, (count, 1))
         of_parts = ~basis.kernel.dictionary.is_discrepancy
-        for _ in range(self.tuning.halvings):
+        for _ in range(self.tuning.few_steps):
             moved = (replace(landscape, basis=basis).residuals(z, anchor.types) - anchor.residuals) * roots
             powers = np.square(moved).sum(axis=1)
             if not (is_seen := ~(powers < self.tuning.unseen_power * len(roots))).any():

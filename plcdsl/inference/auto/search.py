@@ -1,26 +1,20 @@
-"""Looks for the best mode, until the residual is only noise or nothing more is gained.
+"""Looks for the best mode. The kinds of attempt take turns, under one rule for stopping.
 
-An attempt takes a few points, of which the best is settled under the real likelihood and improved by sweeps. A line of
-attempts starts afresh, and then hops from its own best fit for as long as that gains. With curves, an attempt is
-a pair of climbs.
+The search ends when the residual is only noise, when each kind has had its turn since the last gain, or when it has
+used the attempts that a problem of its size can afford. `effort` multiplies all three.
 """
 
-import math
-from collections.abc import Iterator, Sequence
-from itertools import chain, cycle, islice
+from collections.abc import Sequence
 
 import numpy as np
 
-from plcdsl.inference.auto.attempts import Attempts
-from plcdsl.inference.auto.climbing import Climb
-from plcdsl.inference.auto.landscape import Point
-from plcdsl.inference.auto.local_search import Rivals, sweeps
-from plcdsl.inference.auto.modes import Fit, settle
-from plcdsl.inference.auto.starts import Starts
+from plcdsl.inference.auto.attempts import Attempt, Attempts
+from plcdsl.inference.auto.ladder import ranked
+from plcdsl.inference.auto.modes import Fit
 from plcdsl.inference.auto.tuning import Tuning
 from plcdsl.inference.belief import Progress
+from plcdsl.inference.judging.noise_bounds import leans_on_a_floor
 from plcdsl.problem.problem import Problem
-from plcdsl.solver.threads import in_parallel
 
 
 class Search:
@@ -29,90 +23,70 @@ class Search:
     ) -> None:
         seen = problem.thinned(np.inf, tuning.most_points)
         problem = problem if problem.free_curves or seen.all() else problem.only(seen)
-        self.problem, self.effort, self.tuning, self.rng, self.progress = problem, effort, tuning, rng, progress
-        self.starts = Starts(problem, effort, tuning, rng, self._tell)
-        self.moves, self.attempts, self.rivals = self.starts.moves, Attempts(self.starts, effort), Rivals()
-        self.trace: list[float] = []  # the rms residual before and after each sweep
-        self.trackings = 0
+        self.problem, self.effort, self.tuning, self.progress = problem, effort, tuning, progress
+        self.attempts = Attempts(problem, effort, tuning, rng, self._tell)
+        self.fits: list[Fit] = []  # the best first; some branches of each may be right
+        self.made = 0  # attempts
 
-    def run(self, given: Sequence[Point] = ()) -> list[Fit]:
-        """The best mode, and with curves the other members' too. The first attempt starts from any `given` points."""
+    def run(self, first: Attempt | None = None) -> list[Fit]:
+        """The best mode, and with curves the other members' too. The `first` attempt may be the caller's own."""
+        attempts, turn, idle = self.attempts, 0, 0
+        schedule = attempts.schedule(are_cheap=self._affordable >= self.tuning.attempts[0] * self.tuning.overdraft)
+        if first:
+            self._record(first(()))
+        while not (self.fits and self._is_done(idle / len(schedule))):
+            attempt = schedule[turn % len(schedule)]
+            idle = 0 if self._record(attempt(self.fits)) else idle + 1
+            # Hopping from the best fit goes on for as long as it gains.
+            turn += bool(idle) or attempt != attempts.hopped_again
+        best, *others = self.fits
         if self.problem.free_curves:
-            while not (len(self.attempts) and self.attempts.are_enough):
-                self._climbs(() if len(self.attempts) else given)
-            return self.attempts.fits
-        for points in chain([list(given)] if given else [], self._fresh_starts()):
-            self._line(points)
-            if self.attempts.are_enough:
-                break
-        best = self.attempts.best
-        return [self._swept(best, self.attempts.lenders[1:2], 1) if self.starts.has_appliances else best]
+            return self.fits
+        return [attempts.improved(best, [fit.point for fit in others[:1]], 1) if attempts.has_appliances else best]
 
-    def _climbs(self, given: Sequence[Point]) -> None:
-        rngs, is_later = self.rng.spawn(self.tuning.climbs), len(self.attempts) > 0
-        climbs = [Climb(self.problem, self.tuning, rng, self._tell, doubts_switches=is_later) for rng in rngs]
-        self.attempts.add(*chain(*in_parallel(lambda climb: climb.run(given), climbs)))
-        self.trace += climbs[0].trace
+    def _record(self, found: Sequence[Fit]) -> bool:
+        """Whether they gain on the best fit so far by more than the evidence can resolve."""
+        if not found:
+            return False
+        before = self.fits[:1]
+        self.fits = ranked([*found, *self.fits])[: max(self.tuning.chains, len(found))]
+        self.made += 1
+        self.attempts.trace.append(self.fits[0].point.rms)
+        least = self.tuning.near_mode * self.fits[0].determined / self.fits[0].inflation * self.attempts.has_appliances
+        return all(self.fits[0].gain_on(fit) > max(self.tuning.settled, least) for fit in before)
 
-    def _fresh_starts(self) -> Iterator[list[Point]]:
-        starts, attempts = self.starts, self.attempts
-        # Types make a linearised start slow and rough, so where hopping is cheap it goes first.
-        if starts.has_types and starts.can_linearise and attempts.are_cheap and not starts.needs_annealing:
-            yield starts.hopped(starts.drawn(), attempts.lenders)
-        for widths in cycle(self.tuning.widths):
-            if starts.needs_annealing:
-                yield starts.annealed(attempts.lenders)
-                continue
-            if starts.can_linearise:
-                yield starts.linearised(widths)
-            while self._should_track():
-                self.trackings += 1
-                if points := starts.tracked():
-                    yield [*points, *attempts.lenders[:1]]
-            if not attempts.are_costly:
-                yield starts.hopped(starts.drawn(), attempts.lenders)
+    def _is_done(self, idle_cycles: float) -> bool:
+        made, has_unknowns = self.made, self.problem.free_curves or self.attempts.moves.parts
+        progress = max(made if self._meets_data(self.fits[0]) else 0, idle_cycles, made / self._limit)
+        return progress >= self.effort or not has_unknowns
 
-    def _line(self, points: list[Point]) -> None:
-        """It confirms the best fit by arriving there too, but only once that has been hopped from."""
-        attempts, settled = self.attempts, self.tuning.settled
-        earlier = attempts.best if len(attempts) and not attempts.are_early else None
-        fit, failures = self._attempt(points), 0
-        while not (earlier and abs(fit.gain_on(earlier)) < settled):
-            is_spent = failures >= attempts.chances(fit)
-            if is_spent or attempts.meets_data(fit) or attempts.are_enough or self._should_track():
-                return
-            chains = list(islice(cycle([fit.point, *points[1:]]), self.tuning.chains))
-            points = self.starts.hopped(chains, attempts.lenders, again=True)
-            found = self._attempt(points)
-            failures = 0 if found.gain_on(fit) > settled else failures + 1
-            fit = found if found.gain_on(fit) > 0 else fit
-        attempts.confirmations += 1
+    def _meets_data(self, fit: Fit) -> bool:
+        """Real appliances are seldom met to the noise. A noise floor that is unusually high may hide a wrong mode."""
+        problem, power = self.problem, fit.point.rms**2
+        if problem.leeway.all() and power <= problem.leeway.mean() + self.attempts.noise**2:
+            return True
+        is_near = self.attempts.has_appliances and fit.misfit_db**2 < self.tuning.near_noise * power
+        return (fit.is_at_noise or is_near) and not leans_on_a_floor(problem, fit.noise.x)
 
-    def _attempt(self, points: Sequence[Point]) -> Fit:
-        fit = settle(self.problem, points[0], self.tuning)
-        self.trace.append(fit.point.rms)
-        if not self.starts.has_appliances:
-            fit = self._swept(fit, [*points[1:2], *self.attempts.lenders[:1]], self.tuning.sweeps)
-        self.attempts.add(fit)
-        return fit
+    @property
+    def _affordable(self) -> float:
+        """How many attempts the work buys."""
+        problem = self.problem
+        unknowns = len(self.fits[0].point.z) if problem.free_curves and self.fits else 0
+        types = self.fits[0].point.types if self.fits else problem.first_types
+        return float(self.tuning.attempt_work / (problem.work * max(unknowns, problem.free(types).sum() + 1)))
 
-    def _swept(self, fit: Fit, donors: Sequence[Point], most: int) -> Fit:
-        swept, quiet = sweeps(fit, self.moves, donors, self.rivals, self.rng), 0
-        unknowns = len(fit.landscape.columns(fit.point.types))
-        moves = self.effort * self.tuning.affordable(self.tuning.sweep_work, self.problem.work, unknowns)
-        most = min(most, self.tuning.sweeps, math.ceil(moves / (unknowns + 1)))
-        for index in range(most):
-            self._tell("trying each part anew", index / most)
-            fit, is_quiet = next(swept)
-            self.trace.append(fit.point.rms)
-            quiet = quiet + 1 if is_quiet else 0
-            if quiet >= (self.tuning.quiet_sweeps if fit.is_at_noise else 1):
-                break
-        return fit
-
-    def _should_track(self) -> bool:
-        attempts = self.attempts
-        return self.starts.can_track and attempts.are_lost and not attempts.are_early and self.trackings < self.effort
+    @property
+    def _limit(self) -> float:
+        tuning, (fewest, most) = self.tuning, self.tuning.attempts
+        limit = float(np.clip(self._affordable, min(fewest, tuning.overdraft * self._affordable), most))
+        if not self.attempts.has_appliances:
+            return limit
+        return (
+            tuning.appliance_attempts
+            if self.fits[0].misfit_db > tuning.slight_db
+            else min(limit, tuning.appliance_attempts)
+        )
 
     def _tell(self, activity: str, fraction: float) -> None:
-        self.progress(f"attempt {len(self.attempts) + 1}, {activity}", fraction)
+        self.progress(f"attempt {self.made + 1}, {activity}", fraction)

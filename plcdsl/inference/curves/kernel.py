@@ -22,7 +22,7 @@ REAL_POLES = 8
 OVERLAP = 1.3  # half-widths from one resonance to the next, which leaves the prior even in frequency
 # Before any data: the variance of a real pole's weight, and that of the broadest resonance. Those of sharper ones fall
 # with this power of their width, which a new member may lower by up to 1.
-POLE_VARIANCE, RESONANCE_VARIANCE, FALL = 0.15, 0.05, 2.8
+POLE_VARIANCE, RESONANCE_VARIANCE, FALL = 0.15, 0.05, 2.1
 # Nepers, or 0.1 dB: what cables with uneven wires leave at a node. Free loads hide that from the residual.
 USUAL_DISCREPANCY = 0.012
 SMOOTH_LEVELS = 3  # that a smooth curve has
@@ -63,11 +63,6 @@ class Dictionary:
         )
         atoms = np.asarray(width / (width + 1j * (free.knots[:, None] - centre)), complex)
         return cls(free, atoms, level, group, is_discrepancy, sizes, variances)
-
-    @property
-    def is_smooth(self) -> Flags:
-        """Of each atom."""
-        return self.level < SMOOTH_LEVELS
 
     @cached_property
     def passivity(self) -> Passivity:
@@ -123,11 +118,16 @@ class Kernel:
     def forgetting(self, groups: Flags, slack: float = 0.0) -> Self:
         """With the first priors for these groups, whose resonances then fall by a power that is `slack` smaller."""
         levels = np.r_[1, (np.array(QUALITIES) / QUALITIES[0]) ** slack]
+        first = np.ones_like(self.by_curve), np.ones_like(self.by_level) * levels, np.ones_like(self.by_atom)
+        return self.mixed(groups, Kernel(self.dictionary, *first))
+
+    def mixed(self, groups: Flags, other: "Kernel") -> Self:
+        """With the other's priors for these groups."""
         return replace(
             self,
-            by_curve=np.where(groups[self.dictionary.group], 1, self.by_curve),
-            by_level=np.where(groups[:, None], levels, self.by_level),
-            by_atom=np.where(groups[:, None], 1, self.by_atom),
+            by_curve=np.where(groups[self.dictionary.group], other.by_curve, self.by_curve),
+            by_level=np.where(groups[:, None], other.by_level, self.by_level),
+            by_atom=np.where(groups[:, None], other.by_atom, self.by_atom),
         )
 
     def learnt(self, power: Floats, determined: Floats) -> Self:
@@ -146,11 +146,14 @@ class Kernel:
         power, determined = in_group @ (power / curves[:, None]), in_group @ determined
         levels = np.sqrt(_change(power @ in_level, determined @ in_level, self.by_level, CONFIDENCE[1]))
         atoms = _change(power / levels[:, own.level], determined, self.by_atom, CONFIDENCE[2])
+        # A load keeps its broadest shapes, which a change of its cord would need. Else the prior would fix that length.
+        is_load = np.array([own.free.curves[members[0]].pattern is not None for members in own.members])
+        least = np.where(is_load[:, None] & (np.arange(levels.shape[1]) < SMOOTH_LEVELS - 1), 1, LEAST_FACTOR)
         return replace(
             self,
             by_curve=self.by_curve * curves,
-            by_level=np.maximum(self.by_level * levels, LEAST_FACTOR**2),
-            by_atom=np.maximum(self.by_atom * atoms, LEAST_FACTOR),
+            by_level=np.maximum(self.by_level * levels, least**2),
+            by_atom=np.maximum(self.by_atom * atoms, least[:, own.level]),
         )
 
 
