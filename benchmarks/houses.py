@@ -25,6 +25,7 @@ class Variant:
     wires: int
     couplers: bool
     hidden: int  # the number of branches that the plan lacks
+    metres: tuple[float, float] = HIDDEN_M  # the range of their lengths
 
     def name(self, seed: int) -> str:
         words = ["hidden" if self.hidden else "known", f"{self.wires}wires", *(["couplers"] if self.couplers else [])]
@@ -40,7 +41,7 @@ def build(rng: np.random.Generator, plan: Plan, variant: Variant) -> tuple[Mains
     lay(rng, mains, wiring, plan.cables)
     for socket in plan.appliances:
         add_appliance(rng, mains, socket)
-    return mains, add_hidden_branches(rng, dict.fromkeys(plan.sockets, mains), wiring, variant.hidden)
+    return mains, add_hidden_branches(rng, dict.fromkeys(plan.sockets, mains), wiring, variant.hidden, variant.metres)
 
 
 def lay(rng: np.random.Generator, mains: Mains, wiring: Cable, planned: Sequence[houses.Cable]) -> None:
@@ -50,11 +51,17 @@ def lay(rng: np.random.Generator, mains: Mains, wiring: Cable, planned: Sequence
         wiring.varied(rng).lay(mains, cable.start, cable.end, metres)
 
 
-def add_hidden_branches(rng: np.random.Generator, sockets: Mapping[str, Mains], wiring: Cable, count: int) -> str:
+def add_hidden_branches(
+    rng: np.random.Generator,
+    sockets: Mapping[str, Mains],
+    wiring: Cable,
+    count: int,
+    lengths: tuple[float, float] = HIDDEN_M,
+) -> str:
     """Says in words what it added. Each socket comes with the network on its own wires."""
     lacking = []
     for start in rng.choice(list(sockets), count, replace=False).tolist():
-        metres, loaded = rng.uniform(*HIDDEN_M), rng.random() < 0.5
+        metres, loaded = rng.uniform(*lengths), rng.random() < 0.5
         wiring.varied(rng).lay(sockets[start], start, f"beyond {start}", metres)
         if loaded:
             add_appliance(rng, sockets[start], f"beyond {start}")

@@ -17,6 +17,8 @@ from plcdsl.network.netlist import check_source
 from plcdsl.network.records import Netlist, Origins, Synthetic
 from plcdsl.syntax import tree
 
+STEM = "found"
+
 
 @dataclass(frozen=True)
 class Length:
@@ -41,7 +43,6 @@ class Load:
 
     name: str
     node: str
-    optional: bool = False  # with `| absent`, which makes the choice `name`
     conductors: tuple[str, ...] = ()
 
 
@@ -53,7 +54,6 @@ class Branch:
     node: str
     like: str  # a cable, whose model, conductors and `param`s it takes
     length: Length
-    optional: bool = False  # with `| absent`, which makes the choice `name`
 
     @property
     def end(self) -> str:
@@ -69,11 +69,16 @@ class Remark:
 Addition: TypeAlias = Split | Load | Branch | Remark
 
 
-def fresh_names(netlist: Netlist, stem: str) -> Iterator[str]:
-    """`stem_1`, `stem_2` and so on, less those that the netlist has, alone or as the start of a name."""
-    taken = {*re.findall(r"\w+", _origins(netlist).source.text), *_origins(netlist).names}
-    numbers = {found[1] for name in taken if (found := re.match(rf"{re.escape(stem)}_(\d+)", name))}
-    return (f"{stem}_{number}" for number in count(1) if str(number) not in numbers)
+def fresh_names(netlist: Netlist) -> Iterator[str]:
+    """`found_1`, `found_2` and so on, less those that are taken."""
+    taken = taken_numbers(netlist)
+    return (f"{STEM}_{number}" for number in count(1) if number not in taken)
+
+
+def taken_numbers(netlist: Netlist) -> tuple[int, ...]:
+    """Those of such names that the netlist declares in any scenario, alone or as the start of a name."""
+    matches = (re.match(rf"{STEM}_(\d+)", name) for name in (netlist.origins.names if netlist.origins else ()))
+    return tuple(sorted({int(found[1]) for found in matches if found}))
 
 
 def with_additions(netlist: Netlist, additions: Sequence[Addition]) -> Netlist:
@@ -123,14 +128,13 @@ def _statements(netlist: Netlist, addition: Addition) -> list[str]:
     name = addition.name
     if isinstance(addition, Split):
         return [f"junction {name} along {addition.cable} at {_spelled(addition.distance)}"]
-    doubt = " | absent" if addition.optional else ""
     if isinstance(addition, Load):
-        return [f"load {name} at {addition.node}{_on(addition.conductors)} : appliance{doubt}"]
+        return [f"load {name} at {addition.node}{_on(addition.conductors)} : appliance"]
     cables = [element for element in netlist.networks[None].elements if element.path == addition.like]
     wires = tuple(dict.fromkeys(wire for cable in cables for _, wire in cable.terminals))
     on = "" if wires == _origins(netlist).conductors else _on(wires)
     length = "length " + ("" if addition.length.nominal is None else "= ") + _spelled(addition.length)
-    cable = f"cable {name} from {addition.node} to {addition.end}{on} : like({addition.like}, {length}){doubt}"
+    cable = f"cable {name} from {addition.node} to {addition.end}{on} : like({addition.like}, {length})"
     return [f"junction {addition.end}", cable]
 
 

@@ -201,7 +201,8 @@ def _origins(
         for choice, (_, calls) in unknowns.choices.items()
     )
     units, paths = tuple(draft.unit for draft in counted), tuple(files.paths.values())
-    ranges, names = tuple(draft.physical for draft in counted), tuple(root.symbols)
+    scopes = root, *(symbol.inner for symbol in root.declared if symbol.kind == "scenario" and symbol.inner)
+    ranges, names = tuple(draft.physical for draft in counted), tuple(name for at in scopes for name in at.symbols)
     return Origins(files.source, files.file, values, units, ranges, candidates, paths, conductors, names, files.disk)
 
 

@@ -241,7 +241,7 @@ class Origins:
     candidates: tuple[tuple[tree.Node, ...] | None, ...]  # for each choice
     paths: tuple[tuple[tree.String, Path], ...]  # each relative path, and where it leads
     conductors: tuple[str, ...]
-    names: tuple[str, ...]  # those of the top level, from includes and schedules too
+    names: tuple[str, ...]  # those of the top level and of scenarios, from includes and schedules too
     disk: Path | None  # as `read_netlist` was given it
 
 

@@ -28,7 +28,8 @@ class FreeCurve:
     size: float  # their rms around the mean; for the discrepancy, against the misfit that it is to explain
     shape: Literal["resonant", "smooth", "any"]  # with a few resonances, with none, or as likely sharp as smooth
     pattern: Floats | None = None  # of a load's curve, in its matrix of reflections
-    is_capacitive: bool = False  # its mean is the reflection of an unknown capacitance; that of the others is 0
+    is_capacitive: bool = False  # its mean is the reflection of an unknown capacitance
+    mean: float = 0.0  # of any other
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +44,11 @@ class FreeCurves:
     @cached_property
     def capacitive(self) -> Ints:
         return np.flatnonzero([each.is_capacitive for each in self.curves])
+
+    @cached_property
+    def constants(self) -> Floats:
+        """(curves, 1): the part of their means that has no unknown."""
+        return np.array([[each.mean] for each in self.curves])
 
     @property
     def zeros(self) -> Curves:

@@ -17,6 +17,7 @@ from llvmlite.binding import get_host_cpu_name
 
 import plcdsl
 from plcdsl.core.errors import Span
+from plcdsl.network.additions import taken_numbers
 from plcdsl.network.records import Step
 from plcdsl.prediction.state import State
 from plcdsl.runner.flattening import Flat, Json
@@ -36,6 +37,8 @@ class Inputs:
         self._flats = flats
         self._values: dict[str, object] = {"code": _code(), "seed": seed, "step": step}
         self._values |= _fields_of(state)
+        if step.kind == "discover":  # it names its findings
+            self._values["taken names"] = taken_numbers(state.netlist)
         tables = {}
         for name, value in _fields_of(state.netlist).items():
             if isinstance(value, Mapping):

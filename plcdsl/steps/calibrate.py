@@ -10,6 +10,7 @@ from plcdsl.calibration.port_flaws import with_port_flaws
 from plcdsl.calibration.stored import recall
 from plcdsl.inference.belief import Belief, Progress
 from plcdsl.library.methods.fits import Auto, FitOptions, Stored
+from plcdsl.localisation.discovery.suspects import with_suspects
 from plcdsl.network.records import Step
 from plcdsl.prediction.state import State
 from plcdsl.problem.problem import Problem
@@ -25,10 +26,11 @@ def calibrate(step: Step, state: State, rng: np.random.Generator, progress: Prog
         belief, searched = _fit(step, state, problem, rng, progress)
         belief, notes = with_port_flaws(problem, belief, rng)
         result, state = outcome_of(step, state, problem, belief, rng, progress, searched)
-        return replace(result, notes=notes + result.notes), state
+        return with_suspects(replace(result, notes=notes + result.notes), state.netlist, problem), state
     recalled = recall(step, state.netlist, rng)
     seen = state.problem(step.measurements, curves=recalled.belief.best_curves) if step.measurements else None
     result, state = outcome_of(step, state, seen, recalled.belief, rng, progress)
+    result = with_suspects(result, state.netlist, seen) if seen else result
     assert result.summary is not None
     summary = replace(result.summary, inherited=recalled.verdict)
     return replace(result, summary=summary, notes=recalled.notes + result.notes, earlier=recalled.survey), state

@@ -1,66 +1,62 @@
 """`discover`: a fit that may add branches and loads to the netlist, which later steps then have."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import ndtri
 
 from plcdsl.calibration.methods import discrepancy_of, infer
 from plcdsl.calibration.outcome import outcome_of
 from plcdsl.core.errors import PlcError, refuse
-from plcdsl.inference.auto.landscape import Point
-from plcdsl.inference.auto.tuning import Tuning
+from plcdsl.inference.auto.refitting import Start
 from plcdsl.inference.belief import Progress
-from plcdsl.inference.linearisation import values
 from plcdsl.library.methods.fits import Auto, Discover
-from plcdsl.localisation.discovery.course import Course, Rival
-from plcdsl.localisation.discovery.places import place_of, weighed
-from plcdsl.localisation.discovery.race import WORTH_A_SCAN, Race
-from plcdsl.localisation.discovery.vetting import vetted
+from plcdsl.localisation.discovery.search import Discovery
+from plcdsl.localisation.discovery.suspects import with_suspects
 from plcdsl.localisation.discovery.wirings import Wiring
-from plcdsl.localisation.discovery.writing import additions_of, findings_table, narrowed
-from plcdsl.network.additions import with_additions
+from plcdsl.localisation.discovery.writing import Row, additions_of, findings_table, rows_of
+from plcdsl.network.additions import STEM, fresh_names, with_additions
 from plcdsl.network.records import Step
 from plcdsl.prediction.state import State
+from plcdsl.problem.free_curves import free_curves
 from plcdsl.results.records import StepResult
 
-AFTER_A_GOOD_RACE = 0.5  # the share of a fit's effort that is still to be made
+NO_CURVES = "Nothing was looked for: a branch shows over frequency, and some of these readings are means over a band."
 
 
 def discover(step: Step, state: State, rng: np.random.Generator, progress: Progress) -> tuple[StepResult, State]:
     """Types that a search settled are open again, since they were found on a wiring that is now in doubt."""
     options = step.options
     assert isinstance(options, Discover)
-    course = Course(Wiring(state.netlist, step.measurements, state.problem(step.measurements)), Tuning())
+    plan = Wiring(state.netlist, step.measurements, state.free_problem(step.measurements), {})
+    has_curves = free_curves(state.netlist, [state.netlist.measurements[name] for name in step.measurements], True)
+    wiring, rows, start = _found(step, plan, rng, progress) if has_curves and options.most else (plan, {}, None)
+    additions, problem = tuple(additions_of(wiring, rows, step.name)), wiring.problem
+    netlist, truths = with_additions(state.netlist, additions), {} if additions else state.truths
+    state = replace(state, netlist=netlist, truths=truths, held=problem.held, fit=None, search=None)
+    more = {"start": start, **discrepancy_of(step, state)}
+    belief = infer("auto", problem, rng, progress, Auto(options.tolerance, options.effort), **more)
+    result, state = outcome_of(step, state, problem, belief, rng, progress)
+    tables, notes = {"findings": findings_table(rows), **result.tables}, () if has_curves else (NO_CURVES,)
+    result = replace(result, tables=tables, additions=additions, notes=notes + result.notes)
+    return with_suspects(result, netlist, problem), state
+
+
+def _found(
+    step: Step, plan: Wiring, rng: np.random.Generator, progress: Progress
+) -> tuple[Wiring, dict[str, list[Row]], Start]:
+    """The search names each finding after its site. Here they get the first names that are free."""
+    assert isinstance(step.options, Discover)
     try:
-        rivals = Race(course, options.most, options.effort, rng).run(progress)
+        leader, alternatives = Discovery(plan, step.options.most, step.options.effort, rng, progress).run()
     except PlcError as error:  # its place lies in text that the user never saw
         message = f"`discover` cannot add to this netlist: {error.diagnostics[0].message}"
-        raise refuse(message, step.span, "it writes `appliance`, `like` and `absent`; rename any of your own") from None
-    progress("weighing the findings", 0.0)
-    leader, places = weighed(course, vetted(course, rivals, rng), rng)
+        raise refuse(message, step.span, "it writes `appliance` and `like`; rename any of your own") from None
+    names = dict(zip(leader.findings, fresh_names(plan.declared), strict=False))
+    wiring = plan.having({new: leader.fitted(old) for old, new in names.items()})
 
-    wiring = narrowed(leader.wiring, values(leader.wiring.problem, leader.point.z))
-    starts = [_start(wiring, rival) for rival in dict.fromkeys([leader, *rivals]) if rival.wiring is leader.wiring]
-    effort = options.effort * (1 if course.misfit(leader, course.tops[-1]) > WORTH_A_SCAN else AFTER_A_GOOD_RACE)
-    found = replace(state, netlist=wiring.whole, held=wiring.problem.held, fit=None, search=None)
-    problem = found.free_problem(step.measurements).holding(wiring.problem.held, wiring.problem.anchor)
-    more = {"starts": starts, **discrepancy_of(step, found)}
-    belief = infer("auto", problem, rng, progress, Auto(options.tolerance, effort), **more)
+    def renamed(name: str) -> str:
+        return re.sub(rf"\b{STEM}_\d+", lambda old: names.get(old[0], old[0]), name)
 
-    for finding, own in places.items():
-        own[0] = replace(place_of(finding, wiring, belief.best), probability=own[0].probability)
-    additions = tuple(additions_of(wiring, belief.best, places, step.name))
-    netlist, truths = with_additions(state.netlist, additions), {} if additions else state.truths
-    state = replace(state, netlist=netlist, truths=truths, held=belief.held, fit=None, search=None)
-    result, state = outcome_of(step, state, problem, belief, rng, progress)
-    tables = {"findings": findings_table(wiring, places), **result.tables}
-    return replace(result, tables=tables, additions=additions), state
-
-
-def _start(wiring: Wiring, rival: Rival) -> Point:
-    """Its values, under the narrower priors."""
-    wide, narrow = rival.wiring.problem, wiring.problem.space
-    z = ndtri(narrow.quantiles(values(wide, rival.point.z)))
-    is_same = [ours == theirs for ours, theirs in zip(narrow.unknowns, wide.space.unknowns, strict=True)]
-    return replace(rival.point, z=np.where(is_same, rival.point.z, z))
+    rows = dict(zip(wiring.findings, map(rows_of, alternatives), strict=True))
+    return wiring, rows, Start(leader.mode, renamed=renamed)

@@ -9,6 +9,7 @@ from plcdsl.calibration.estimates import history_tables
 from plcdsl.calibration.methods import credited, discrepancy_of, infer, problem_of
 from plcdsl.inference.belief import Progress
 from plcdsl.library.methods.fits import FitOptions
+from plcdsl.localisation.discovery.suspects import with_suspects
 from plcdsl.network.records import Step
 from plcdsl.prediction.scoring.comparison import assess_fit
 from plcdsl.prediction.state import Fit, State
@@ -24,4 +25,5 @@ def search(step: Step, state: State, rng: np.random.Generator, progress: Progres
     tables = choice_tables(state.space, belief, truth) | history_tables(belief)
     summary = credited(comparison.summary, step, belief)
     fit = Fit(step, belief, truth, step.options.tolerance)
-    return StepResult(step, tables, summary, belief, truth, notes=comparison.notes), replace(state, fit=fit, search=fit)
+    result = StepResult(step, tables, summary, belief, truth, notes=comparison.notes)
+    return with_suspects(result, state.netlist, problem), replace(state, fit=fit, search=fit)

@@ -33,10 +33,10 @@ calibrate fit
 ANYWHERE = Length(prior=Piecewise((0.0, 5.0)))
 FOUND = [
     Split("tee", "office.run", Length(2.0, Piecewise((0.0, 5.0)))),
-    Branch("spur", "tee", "office.run", Length(prior=Piecewise((1.0, 30.0), logarithmic=True)), optional=True),
+    Branch("spur", "tee", "office.run", Length(prior=Piecewise((1.0, 30.0), logarithmic=True))),
     Load("heater", "spur_end"),
     Split("joint", "main", Length(3.5)),
-    Load("lamp", "joint", optional=True),
+    Load("lamp", "joint"),
 ]
 
 
@@ -47,19 +47,17 @@ def netlist(tmp_path):
     return check(TEXT, tmp_path)
 
 
-def curve(netlist, values=(), absent=()):
-    space = netlist.space
-    x = [dict(values).get(unknown.name, unknown.nominal) for unknown in space.unknowns]
-    types = [choice.types.index("absent") if choice.name in absent else choice.nominal for choice in space.choices]
-    return solver_of(netlist).transfer(np.array([x]), np.array(types, int))[0]
+def curve(netlist, values):
+    x = [values.get(unknown.name, unknown.nominal) for unknown in netlist.space.unknowns]
+    return solver_of(netlist).transfer(np.array([x]), netlist.space.nominal_types)[0]
 
 
-def test_additions_that_are_absent_change_nothing_at_any_values(netlist):
-    more = with_additions(netlist, FOUND)
+def test_junctions_alone_change_nothing_at_any_values(netlist):
+    more, split = with_additions(netlist, FOUND), with_additions(netlist, [FOUND[0], FOUND[3]])
     assert unknowns(netlist).items() <= unknowns(more).items()
-    values = list(zip(netlist.space.names, netlist.space.draw(np.random.default_rng(0), 1)[0][0], strict=True))
-    np.testing.assert_allclose(curve(more, values, ("spur", "lamp")), curve(netlist, values), 1e-9)
-    assert abs(curve(more, values, ("lamp",)) - curve(netlist, values)).max() > 0.01
+    values = dict(zip(netlist.space.names, netlist.space.draw(np.random.default_rng(0), 1)[0][0], strict=True))
+    np.testing.assert_allclose(curve(split, values), curve(netlist, values), 1e-9)
+    assert abs(curve(more, values) - curve(netlist, values)).max() > 0.01
 
 
 def test_a_branch_takes_the_model_conductors_and_shared_unknowns_of_its_example(netlist):
@@ -90,18 +88,23 @@ def test_the_text_runs_elsewhere_and_differs_by_one_paragraph(netlist, tmp_path)
     assert [line for line in changes if line[0] != " "] == [
         "+ junction tee along office.run at 2 m ~ uniform(0 m, 5 m)",
         "+ junction spur_end",
-        "+ cable spur from tee to spur_end on N, L : like(office.run, length ~ loguniform(1 m, 30 m)) | absent",
+        "+ cable spur from tee to spur_end on N, L : like(office.run, length ~ loguniform(1 m, 30 m))",
         "+ load heater at spur_end : appliance",
         "+ junction joint along main at 3.5 m",
-        "+ load lamp at joint : appliance | absent",
+        "+ load lamp at joint : appliance",
         "+ ",
     ]
 
 
 def test_additions_add_up_under_fresh_names(netlist):
     for _ in range(2):
-        netlist = with_additions(netlist, [Split(next(fresh_names(netlist, "found")), "main", ANYWHERE)])
+        netlist = with_additions(netlist, [Split(next(fresh_names(netlist)), "main", ANYWHERE)])
     assert {"found_2.distance", "found_3.distance"} <= unknowns(netlist).keys()
+
+
+def test_a_name_is_taken_by_a_scenario_and_not_by_a_comment(netlist, tmp_path):
+    more = "# found_3\nscenario other {\n  load found_2_load at hall : appliance\n}\n"
+    assert next(fresh_names(check(TEXT + more, tmp_path))) == "found_3"
 
 
 def test_an_addition_that_does_not_suit_is_refused(netlist):

@@ -77,6 +77,14 @@ def test_a_discovery_is_reused_and_handed_on(found):
     assert contents(results.directory / "fit")["posterior.nc"] == before[0]["posterior.nc"]
 
 
+def test_a_reused_discovery_names_its_findings_as_a_fresh_one_would(found):
+    _, path, _ = found
+    path.write_text(path.read_text() + "# Is found_1 the old cooker's?\n")
+    assert "fit" in plcdsl.run(path).reused
+    path.write_text(path.read_text() + "scenario other {\n  load found_1 at B : impedance(z = 90 ohm)\n}\n")
+    assert list(table(plcdsl.run(path).directory / "fit/findings.csv")["name"]) == ["found_2"]
+
+
 def test_places_that_no_datum_tells_apart_share_the_probability(tmp_path):
     twins = PLAN.replace("6 m +- 1 m", "6 m") + "outlet E\ncable twin from J to E : wire(length = 6 m)\n"
     twins += "load other at E : impedance(z = 300 ohm)\n"
@@ -106,3 +114,10 @@ def test_nothing_is_invented_for_cables_that_differ_from_their_model(tmp_path):
 def test_a_netlist_without_unknowns_may_lack_a_branch_too(tmp_path):
     known = PLAN.replace(" +- 1 m", "")
     assert findings(tmp_path, known + SPUR.format("B"), known)["node"][0] == "B"
+
+
+def test_a_branch_of_five_wires_is_found(tmp_path):
+    plan = PLAN.replace("L, N\n", "L1, L2, L3, N, PE\n").replace("ports :", "ports on L1, N :")
+    plan = plan.replace("lamp at C", "lamp at C on L1, N")
+    rows = findings(tmp_path, plan + SPUR.format("J"), plan)
+    assert (rows["node"][0], rows["end"][0]) == ("J", "open") and rows["length_m"][0] == pytest.approx(5, abs=0.1)

@@ -1,6 +1,6 @@
 """The default method, from a problem to a belief: search for the best modes, weigh them, and draw around them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import count
 
@@ -9,9 +9,9 @@ import numpy as np
 from plcdsl.core.arrays import Floats
 from plcdsl.core.decibels import DB_PER_NEPER
 from plcdsl.inference.auto.climbing import Climb
-from plcdsl.inference.auto.landscape import Point
 from plcdsl.inference.auto.members import Member
 from plcdsl.inference.auto.modes import Fit, settle
+from plcdsl.inference.auto.refitting import Start, resumed
 from plcdsl.inference.auto.rivals import shares_of, weigh
 from plcdsl.inference.auto.sampling import Sample, Sampler, mix, shuffle_twins
 from plcdsl.inference.auto.search import Search
@@ -32,7 +32,7 @@ def calibrate(
     *,
     effort: float = 1.0,
     tuning: Tuning = TUNING,
-    starts: Sequence[Point] = (),
+    start: Start | None = None,
     with_discrepancy: Callable[[], Problem] | None = None,
 ) -> Belief:
     """`with_discrepancy` gives the same problem, with curves for what its model may miss.
@@ -41,7 +41,7 @@ def calibrate(
     take up the errors of the cables. The best point is that of the parts alone.
     """
     search = Search(problem, effort, tuning, rng, progress)
-    fits = search.run(starts)
+    fits = resumed(search, start) if start else search.run()
     if search.problem is not problem:
         fits = [settle(problem, fits[0].point, tuning)]
     best, shares = fits[0], shares_of(fits)

@@ -51,7 +51,7 @@ class Climb:
             for _ in range(tuning.rounds_on_a_stage):
                 members = self._adapted(stage, members, tuning.caution_on_a_stage, tuning.walls[0])
                 members = self._within(members, tuning.hopeless)
-        return self.finished([members[0], *self._with_other_options(members[0])], tuning.walls, "settling the fit")
+        return self.finished([members[0], *self.with_other_options(members[0])], tuning.walls, "settling the fit")
 
     def finished(self, members: list[Member], walls: Sequence[float], activity: str) -> list[Fit]:
         """In their order. The noise is now the true one, and there is a round for each of the `walls`."""
@@ -89,7 +89,7 @@ class Climb:
         best, *others = sorted(members, key=lambda member: member.negative_log_evidence)
         return [best, *(each for each in others if each.negative_log_evidence < best.negative_log_evidence + nats)]
 
-    def _with_other_options(self, best: Member) -> list[Member]:
+    def with_other_options(self, best: Member) -> list[Member]:
         """Of the choices that the netlist states, so that each has its evidence. If they are many, of the likeliest."""
         problem, choices = self.problem, self.problem.open_choices
         stated = choices[(problem.space.typed & problem.space.active_choices(best.types))[choices]]

@@ -80,7 +80,7 @@ class Member:
     def curves(self, problem: Problem) -> Curves:
         """As far as these data reach."""
         free, knots = self.kernel.dictionary.free, ByKnot.reach(problem)
-        now = self.weights @ self.kernel.dictionary.atoms[:knots].T
+        now = self.weights @ self.kernel.dictionary.atoms[:knots].T + free.constants
         now[free.capacitive] += free.means(self.z[len(problem.held) :], knots)[0]
         return Curves(free.knots[:knots], free.names, now[None])
 

@@ -78,7 +78,7 @@ class Basis:
         """For a batch."""
         free, knots = self.free, self.shapes.shape[1]
         means, y = np.split(points, [len(free.capacitive)], axis=1)
-        values = self.changes(y) + self.rest
+        values = self.changes(y) + (self.rest + free.constants)
         values[:, free.capacitive] += free.means(means, knots)[0]
         return Curves(free.knots[:knots], free.names, values)
 

@@ -1,70 +1,59 @@
 """A branch or a load at a site, and the statements that write it into a netlist."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import math
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, TypeAlias
 
 from plcdsl.core.priors import Piecewise
 from plcdsl.localisation.discovery.sites import Site
 from plcdsl.network.additions import Addition, Branch, Length, Load, Split
 
-Kind: TypeAlias = Literal["open", "loaded", "load"]  # a branch with nothing at its end or with an appliance; a load
-Role: TypeAlias = Literal["tee", "branch", "end", "load"]
+# A branch with nothing at its end or with an appliance; an appliance alone; or a spare, which is a free load that is
+# open until the data say otherwise. No netlist has a spare: it becomes one of the others, or goes.
+Kind: TypeAlias = Literal["open", "loaded", "load", "spare"]
 
-ROLES: dict[Kind, tuple[Role, ...]] = {"open": ("branch",), "loaded": ("branch", "end"), "load": ("load",)}
-# Nats by which each piece must raise the evidence. That is more than its prior odds, as any piece also takes up a
-# little of what the other parts miss.
-TOLLS: dict[Role, float] = {"tee": 5.0, "branch": 20.0, "end": 10.0, "load": 25.0}
-
-
-class Piece(NamedTuple):
-    """One statement's worth. Findings at one site share their pieces."""
-
-    site: Site
-    role: Role
+LEEWAY = 0.25  # of a length, to either side: the cables around it may differ by as much from their plan
+LEAST_LEEWAY_M = 1.0
+CORD_M = 3.0  # the longest that an appliance has; the cable that leads to one has half of that as its least leeway
 
 
 @dataclass(frozen=True)
 class Finding:
+    """Its lengths have priors around these values, so that a search need not find them again."""
+
     site: Site
     kind: Kind
+    length: float = 0.0  # of a branch's cable
+    distance: float = 0.0  # of a site along a cable, from its `from` end
 
     @property
-    def pieces(self) -> tuple[Piece, ...]:
-        tee = (Piece(self.site, "tee"),) if self.site.cable else ()
-        return (*tee, *(Piece(self.site, role) for role in ROLES[self.kind]))
+    def is_branch(self) -> bool:
+        return self.kind in ("open", "loaded")
 
-    @property
-    def body(self) -> Piece:
-        """The branch, or else the load. No two findings have the same."""
-        return Piece(self.site, ROLES[self.kind][0])
+    def node(self, name: str) -> str:
+        return f"{name}_tee" if self.site.cable else self.site.name
 
-    @property
-    def toll(self) -> float:
-        return sum(TOLLS[piece.role] for piece in self.pieces)
+    def load(self, name: str) -> str:
+        """The path of its free load."""
+        return name + {"load": "", "spare": "_spare"}.get(self.kind, "_load")
+
+    def values(self, name: str) -> dict[str, float]:
+        return {f"{name}.length": self.length, f"{name}_tee.distance": self.distance}
+
+    def statements(self, name: str) -> Iterator[Addition]:
+        node = self.node(name)
+        if self.site.cable:
+            yield Split(node, self.site.cable, _around(self.distance))
+        if self.is_branch:
+            assert self.site.like is not None
+            branch = Branch(name, node, self.site.like, _around(self.length, CORD_M / 2 * (self.kind == "loaded")))
+            yield branch
+            node = branch.end
+        if self.kind in ("loaded", "load"):
+            yield Load(self.load(name), node, self.site.conductors)
 
 
-def findings_at(site: Site) -> list[Finding]:
-    return [Finding(site, kind) for kind in ROLES if site.like or kind == "load"]
-
-
-def named(findings: Sequence[Finding], fresh: Iterator[str]) -> dict[Piece, str]:
-    names: dict[Piece, str] = {}
-    for finding in findings:
-        name = names.get(finding.body) or next(fresh)
-        for piece in finding.pieces:
-            names.setdefault(piece, name + {"tee": "_tee", "end": "_load"}.get(piece.role, ""))
-    return names
-
-
-def statement(piece: Piece, names: Mapping[Piece, str], length: Length | None, optional: bool) -> Addition:
-    """Without a `length`, a tee or a branch has any that its site allows."""
-    (site, role), name = piece, names[piece]
-    node = names.get(Piece(site, "tee"), site.ends[0])
-    if role == "tee":
-        return Split(name, site.name, length or Length(prior=Piecewise((0.0, site.metres))))
-    if role == "branch":
-        assert site.like is not None
-        return Branch(name, node, site.like, length or Length(prior=site.lengths), optional)
-    node = f"{names[Piece(site, 'branch')]}_end" if role == "end" else node
-    return Load(name, node, optional, conductors=site.conductors)
+def _around(metres: float, more: float = 0.0) -> Length:
+    leeway = max(LEEWAY * metres, LEAST_LEEWAY_M, more)
+    return Length(round(metres, 1), Piecewise((math.floor(max(metres - leeway, 0)), math.ceil(metres + leeway))))

@@ -7,11 +7,10 @@ import networkx as nx
 import numpy as np
 
 from plcdsl.core.expressions import evaluate
-from plcdsl.core.priors import Piecewise
 from plcdsl.network.records import Element, Netlist
 from plcdsl.problem.structure import Structure
 
-MOST_WIRES = 4  # that a load can take
+MOST_WIRES = 4  # that an appliance can take
 SHORTEST_M = 2.0  # of a branch; a shorter one is an appliance's cord
 LONGEST_M = 30.0  # or the length of the cable that it is like, if that is more
 
@@ -32,9 +31,9 @@ class Site:
         return self.cable or self.ends[0]
 
     @property
-    def lengths(self) -> Piecewise:
-        """Of a branch."""
-        return Piecewise((SHORTEST_M, max(LONGEST_M, self.metres)), logarithmic=True)
+    def longest(self) -> float:
+        """Of the branches that may start here."""
+        return max(LONGEST_M, self.metres)
 
 
 def sites_of(netlist: Netlist, structure: Structure) -> list[Site]:

@@ -1,114 +1,124 @@
-"""The netlist with some findings written in, as a problem of its own, and the way from one such wiring to another."""
+"""The netlist with some findings written in, as a problem of its own.
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+A load's admittances are (knots, modes, modes), in the modes of a free load and times the reference impedance.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
-from plcdsl.core.arrays import Floats, Ints
-from plcdsl.inference.auto.landscape import Point
-from plcdsl.localisation.discovery.findings import Finding, Piece, named, statement
-from plcdsl.localisation.discovery.sites import Site
-from plcdsl.network.additions import Addition, Length, fresh_names, with_additions
-from plcdsl.network.records import Netlist
-from plcdsl.problem.assembly import build_problem
+from plcdsl.core.arrays import Complexes, Floats
+from plcdsl.core.expressions import ONE, evaluate
+from plcdsl.inference.judging.scarcity import is_scarce, with_assumed_noise
+from plcdsl.library.equivalent import Free
+from plcdsl.library.free_load import REFERENCE_OHMS, entries_of, free_load
+from plcdsl.localisation.discovery.findings import Finding
+from plcdsl.network.additions import with_additions
+from plcdsl.network.records import Element, Measurement, Netlist, Network, Terminal
+from plcdsl.problem.assembly import free_problem
+from plcdsl.problem.curves import free_loads
+from plcdsl.problem.free_curves import MOST_KNOTS
 from plcdsl.problem.problem import Problem
-from plcdsl.problem.structure import Part
 
-Key = tuple[Hashable, str]  # a piece, or the first word of a declared name; and the rest of the name
-PRESENT, ABSENT = 0, 1  # the options of `model | absent`
+SPARE_SIZE = 0.05  # of a spare's curves around an open circuit, against 1 for an appliance. The evidence may raise it.
 
 
 @dataclass(frozen=True, eq=False)
 class Wiring:
-    netlist: Netlist  # as declared
-    measurements: tuple[str, ...]
-    declared: Problem
-    findings: tuple[Finding, ...] = ()
-    optional: bool = False  # whether each finding may be absent
-    lengths: Mapping[Piece, Length] = field(default_factory=dict)  # where they are narrower than the site's
+    declared: Netlist
+    measured: tuple[str, ...]
+    plain: Problem  # of the declared netlist
+    findings: Mapping[str, Finding]  # by the name that each has in the netlist
+
+    def having(self, findings: Mapping[str, Finding]) -> Self:
+        return replace(self, findings=findings)
+
+    def without(self, *names: str) -> Self:
+        return self.having({name: finding for name, finding in self.findings.items() if name not in names})
 
     @cached_property
-    def names(self) -> dict[Piece, str]:
-        return named(self.findings, fresh_names(self.netlist, "found"))
+    def netlist(self) -> Netlist:
+        if not self.findings:
+            return self.declared
+        statements = [line for name, finding in self.findings.items() for line in finding.statements(name)]
+        netlist = with_additions(self.declared, statements)
+        scenarios = dict.fromkeys([None, *(netlist.measurements[name].scenario for name in self.measured)])
+        return replace(netlist, networks={name: self._with_spares(netlist.networks[name]) for name in scenarios})
 
-    def statement(self, piece: Piece) -> Addition:
-        return statement(piece, self.names, self.lengths.get(piece), self.optional)
+    @property
+    def measurements(self) -> list[Measurement]:
+        return [self.netlist.measurements[name] for name in self.measured]
 
-    @cached_property
-    def whole(self) -> Netlist:
-        return with_additions(self.netlist, list(map(self.statement, self.names)))
+    @property
+    def networks(self) -> list[Network]:
+        """Those that were measured."""
+        return [self.netlist.networks[name] for name in dict.fromkeys(each.scenario for each in self.measurements)]
 
     @cached_property
     def problem(self) -> Problem:
         """What pruning holds stays held."""
         if not self.findings:
-            return self.declared
-        netlist = self.whole
-        problem = build_problem(netlist, [netlist.measurements[name] for name in self.measurements])
+            return self.plain
+        problem = free_problem(self.netlist, self.measurements)
         held, anchor = problem.held.copy(), problem.anchor.copy()
-        columns = netlist.space.columns_of(self.declared.space.names)
-        held[columns], anchor[columns] = self.declared.held, self.declared.anchor
+        columns = problem.space.columns_of(self.plain.space.names)
+        held[columns], anchor[columns] = self.plain.held, self.plain.anchor
+        if free := problem.free_curves:
+            spares = {each.load(name) for name, each in self.findings.items() if each.kind == "spare"}
+            curves = (
+                replace(each, size=SPARE_SIZE, mean=float(np.trace(each.pattern)))
+                if each.group in spares and each.pattern is not None
+                else each
+                for each in free.curves
+            )
+            problem = replace(problem, free_curves=replace(free, curves=tuple(curves)))
         return problem.holding(held, anchor)
 
-    @cached_property
-    def columns(self) -> dict[Key, int]:
-        return self._keyed(self.problem.space.names)
+    @property
+    def thinned(self) -> Problem:
+        """All wirings see the same data, with curves or without, so that their evidence compares."""
+        return with_assumed_noise(self.problem.only(self.problem.thinned(np.inf, MOST_KNOTS)), is_scarce(self.plain))
 
-    @cached_property
-    def choices(self) -> dict[Key, int]:
-        return self._keyed([choice.name for choice in self.problem.space.choices])
+    def curves_for(self, loads: Mapping[str, Complexes], x: Floats) -> dict[str, Complexes]:
+        """The curves with which free loads have these admittances at their plugs, behind the cords of `x`.
 
-    def columns_of(self, keys: Iterable[Key]) -> list[int]:
-        """Of those that it has: a netlist's own `appliance` may have other arguments."""
-        return [self.columns[key] for key in keys if key in self.columns]
+        Modes that an admittance lacks are open.
+        """
+        curves = {}
+        for free in (free for free in free_loads(self.networks) if free.name in loads):
+            assert self.problem.free_curves is not None
+            knots, modes = self.problem.free_curves.knots, free.wires - 1
+            own = np.pad(loads[free.name], ((0, 0), (0, modes), (0, modes)))[:, :modes, :modes]
+            reflections = cayley(own * (evaluate(free.ohms, x) / REFERENCE_OHMS))
+            cord = np.array([evaluate(free.round_trip, x, knot) for knot in knots])
+            curves |= {entry.name: np.tensordot(reflections, entry.pattern) / cord for entry in entries_of(free)}
+        return curves
 
-    def length(self, piece: Piece, x: Floats) -> float:
-        """Of a branch, or the distance of a tee; NaN for a load."""
-        column = self.columns.get((piece, "distance" if piece.role == "tee" else "length"))
-        return np.nan if column is None else float(x[column])
+    def value(self, name: str, x: Floats) -> float:
+        """0 for an unknown that it lacks."""
+        return float(x[np.array(self.netlist.space.names, str) == name].sum())
 
-    def carried(self, point: Point, source: "Wiring", onto: Point | None = None) -> Point:
-        """A point of another wiring, without its cost. What that lacks is as in `onto`, or at the prior's median."""
-        if source is self:
-            return point
-        z = onto.z.copy() if onto else np.zeros(len(self.columns))
-        types = onto.types.copy() if onto else self.problem.space.nominal_types
-        for ours, theirs, new, old in (
-            (self.columns, source.columns, z, point.z),
-            (self.choices, source.choices, types, point.types),
-        ):
-            shared = [key for key in ours if key in theirs]
-            new[[ours[key] for key in shared]] = old[[theirs[key] for key in shared]]
-        return Point(z, types, np.inf, np.empty(0))
+    def _with_spares(self, network: Network) -> Network:
+        spares = []
+        for name, finding in self.findings.items():
+            if finding.kind == "spare" and (terminals := _terminals(network, finding.node(name))):
+                free = Free(len(terminals), len(terminals) > 2, ONE, ONE * REFERENCE_OHMS, finding.load(name))
+                model = replace(free_load(free, len(terminals)), free=free)
+                spares.append(Element(free.name, "load", terminals, (model,), ("",), network.elements[0].span))
+        return replace(network, elements=(*network.elements, *spares))
 
-    def only(self, findings: Iterable[Finding], types: Ints) -> Ints:
-        """The types under which these optional findings are there, and no others."""
-        types, present = types.copy(), {piece for finding in findings for piece in finding.pieces}
-        for piece in self.names:
-            if piece.role != "tee":
-                types[self.choices[piece, ""]] = PRESENT if piece in present else ABSENT
-        return types
 
-    def loads_at(self, site: Site) -> list[Part]:
-        """The declared ones that have unknowns."""
-        added = set(self.names.values())
-        loads = (load for at in self.problem.structure.places if (at.node,) == site.ends for load in at.loads)
-        return [load for load in loads if load.columns and load.path not in added]
+def cayley(matrices: Complexes) -> Complexes:
+    """(1 − M) (1 + M)⁻¹, which turns admittances into reflections, and back."""
+    unit = np.eye(matrices.shape[-1])
+    return np.asarray(2 * np.linalg.inv(unit + matrices) - unit)
 
-    def unknowns_at(self, site: Site, types: Ints) -> int:
-        """How many those loads have under these types."""
-        return int(self.problem.free(types)[[column for load in self.loads_at(site) for column in load.columns]].sum())
 
-    def simplest_at(self, site: Site, types: Ints) -> Ints:
-        """The types with those loads' switches at their nominal settings."""
-        types, choices = types.copy(), self.problem.space.choices
-        for choice in (choice for load in self.loads_at(site) for choice in load.choices if choices[choice].is_switch):
-            types[choice] = choices[choice].nominal
-        return types
-
-    def _keyed(self, names: Sequence[str]) -> dict[Key, int]:
-        pieces = {name: piece for piece, name in self.names.items()}
-        parts = (name.partition(".") for name in names)
-        return {(pieces.get(head, head), rest): index for index, (head, _, rest) in enumerate(parts)}
+def _terminals(network: Network, node: str) -> tuple[Terminal, ...]:
+    """Those of the widest element at the node, if it has two."""
+    elements = *network.elements, *network.transmitters.values(), *network.receivers.values()
+    ends = (tuple(terminal for terminal in each.terminals if terminal[0] == node) for each in elements)
+    return max((end for end in ends if len(end) > 1), key=len, default=())

@@ -2,65 +2,75 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from plcdsl.core.arrays import Floats
-from plcdsl.core.priors import Piecewise
+from plcdsl.core.expressions import evaluate
 from plcdsl.core.spelling import chance
-from plcdsl.localisation.discovery.findings import Finding, Piece
-from plcdsl.localisation.discovery.places import Place
+from plcdsl.localisation.discovery.search import Alternative
+from plcdsl.localisation.discovery.suspects import NEAREST_M
 from plcdsl.localisation.discovery.wirings import Wiring
-from plcdsl.network.additions import Addition, Length, Remark
+from plcdsl.network.additions import Addition, Remark
 from plcdsl.results.records import Table
 
-Places = Mapping[Finding, Sequence[Place]]
-
-LEEWAY = 0.25  # of a length, to either side: the cables around it may differ by as much from their plan
-CORD_M = 3.0  # more, where an appliance's cord may take a part of it
-LEAST_LEEWAY_M = 1.0
+LEAST_PROBABILITY = 0.01  # of a row
 
 
-def narrowed(wiring: Wiring, x: Floats) -> Wiring:
-    """With priors around the lengths that were found, so that a fit of the written netlist need not find them again."""
-    lengths = {}
-    for piece in wiring.names:
-        if not math.isnan(metres := wiring.length(piece, x)):
-            has_cord = piece.role == "branch" and Piece(piece.site, "end") in wiring.names
-            leeway = max(LEEWAY * metres, LEAST_LEEWAY_M) + (CORD_M if has_cord else 0)
-            ends = math.floor(max(metres - leeway, 0)), math.ceil(metres + leeway)
-            lengths[piece] = Length(prior=Piecewise(ends))
-    return replace(wiring, lengths=lengths)
+class Row(NamedTuple):
+    """Of the table."""
+
+    kind: str
+    node: str  # the nearest
+    element: str  # the cable, unless it is at a node
+    distance_m: float
+    length_m: float  # of a branch, with any cord at its end, since the data fix that sum far better than its parts
+    probability: float
+    end: str
 
 
-def additions_of(wiring: Wiring, x: Floats, places: Places, step: str) -> Iterator[Addition]:
-    """With the fitted lengths as the nominal ones."""
-    lengths = {piece: replace(old, nominal=round(wiring.length(piece, x), 1)) for piece, old in wiring.lengths.items()}
-    fitted, written = replace(wiring, lengths=lengths), set[Piece]()
-    for finding, (first, *others) in places.items():
-        doubt = "".join(f"; or {_where(place)}, {chance(place.probability)}" for place in others)
+def row_of(alternative: Alternative) -> Row:
+    """A fit may leave a part of a branch's delay in the curves of the appliance at its end. Its echo has it all."""
+    (wiring, x), name = (alternative.rival.wiring, alternative.rival.mode.x), alternative.name
+    finding, declared = wiring.findings[name], wiring.declared
+    length, distance = (wiring.value(unknown, x) for unknown in finding.values(name))
+    length = max(length + wiring.value(f"{finding.load(name)}.cord", x), alternative.echo_m)
+    node, element = finding.site.ends[0], ""
+    if finding.site.cable:
+        (cable,) = (each.models[0] for each in declared.networks[None].elements if each.path == finding.site.cable)
+        assert cable.length is not None
+        whole = evaluate(cable.length, x[wiring.netlist.space.columns_of(declared.space.names)]).real
+        node = finding.site.ends[distance > whole / 2]
+        element = finding.site.cable if min(distance, whole - distance) > min(NEAREST_M, whole / 4) else ""
+    kind, end = "branch" if finding.is_branch else "load", {"open": "open", "loaded": "appliance"}.get(finding.kind, "")
+    figures = distance if element else math.nan, length if end else math.nan, alternative.probability
+    return Row(kind, node, element, *figures, end)
+
+
+def rows_of(alternatives: Sequence[Alternative]) -> list[Row]:
+    """Of one finding, its own first. A tee that has come to a node adds its probability to that node's."""
+    rows: dict[str, Row] = {}
+    for row in map(row_of, alternatives):
+        same = rows.get(row.element or row.node)
+        rows[row.element or row.node] = same._replace(probability=same.probability + row.probability) if same else row
+    first, *others = rows.values()
+    return [first, *(row for row in others if row.probability >= LEAST_PROBABILITY)]
+
+
+def additions_of(wiring: Wiring, rows: Mapping[str, Sequence[Row]], step: str) -> Iterator[Addition]:
+    for name, (first, *others) in rows.items():
+        doubt = "".join(f"; or {_where(row)}, {chance(row.probability)}" for row in others)
         yield Remark(f"Found by `discover {step}`, with a probability of {chance(first.probability)}{doubt}")
-        yield from (fitted.statement(piece) for piece in finding.pieces if piece not in written)
-        written.update(finding.pieces)
+        yield from wiring.findings[name].statements(name)
 
 
-def findings_table(wiring: Wiring, places: Places) -> Table:
+def findings_table(rows: Mapping[str, Sequence[Row]]) -> Table:
     """The rows of one name are the places of one finding, and the first of them is in the netlist."""
-    rows = [(wiring.names[finding.body], place) for finding, own in places.items() for place in own]
-    ends = {"open": "open", "loaded": "appliance", "load": ""}
-    return {
-        "kind": np.array(["load" if place.finding.kind == "load" else "branch" for _, place in rows], str),
-        "node": np.array([place.node for _, place in rows], str),
-        "element": np.array([place.cable or "" for _, place in rows], str),
-        "distance_m": np.array([place.distance for _, place in rows], float),
-        "length_m": np.array([place.length for _, place in rows], float),
-        "probability": np.array([place.probability for _, place in rows], float),
-        "end": np.array([ends[place.finding.kind] for _, place in rows], str),
-        "name": np.array([name for name, _ in rows], str),
-    }
+    kinds = {**Row.__annotations__, "name": str}
+    cells = [(*row, name) for name, own in rows.items() for row in own]
+    return {heading: np.array([row[k] for row in cells], kind) for k, (heading, kind) in enumerate(kinds.items())}
 
 
-def _where(place: Place) -> str:
-    what = "a load" if place.finding.kind == "load" else f"{place.length:.1f} m"
-    return f"{what} along {place.cable}" if place.cable else f"{what} at {place.node}"
+def _where(row: Row) -> str:
+    what = "a load" if row.kind == "load" else f"{row.length_m:.1f} m"
+    return f"{what} along {row.element}" if row.element else f"{what} at {row.node}"

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from plcdsl.core.arrays import Floats
-from plcdsl.core.curves import NODE, Curves
+from plcdsl.core.curves import NODE
 from plcdsl.core.errors import refuse
 from plcdsl.inference.belief import Belief
 from plcdsl.inference.judging.verdict import Evidence, Verdict, judge_fit, judge_prediction
@@ -22,8 +22,6 @@ from plcdsl.problem.curves import circuit_names
 from plcdsl.problem.problem import Problem
 from plcdsl.results.records import Table
 from plcdsl.results.summary import Score, Summary
-
-SUSPECTS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,9 +48,7 @@ def assess_fit(
     # The leads that we assume shrink to nothing whenever there are none, and a cord only stands in for a delay.
     circuits = circuit_names(state.space, state.fitted_networks(step), belief.curves)
     at_edge = tuple(name for name in verdict.at_edge if not name.startswith(f"{ASSUMED}.") and name not in circuits)
-    verdict = replace(
-        verdict, at_edge=at_edge, suspects=_suspects(belief.curves) if verdict.verdict == "misfit" else ()
-    )
+    verdict = replace(verdict, at_edge=at_edge)
     return _reported(step, state, whole, belief, expected, verdict, tolerance_db)
 
 
@@ -71,14 +67,6 @@ def _tangent(problem: Problem, belief: Belief) -> Linearisation:
     return around(
         problem, belief.best, belief.best_types, problem.fitted_columns(belief.best_types), belief.best_curves
     )
-
-
-def _suspects(curves: Curves | None) -> tuple[str, ...]:
-    """The nodes at which the fit has found the most admittance that the netlist lacks."""
-    if not (nodes := curves and curves.of_kinds([NODE])):
-        return ()
-    order = np.argsort(-np.square(abs(nodes.values.mean(axis=0))).sum(axis=1), kind="stable")
-    return tuple(name for index in order if (name := nodes.names[index].partition(" ")[2]))[:SUSPECTS]
 
 
 def _expected(step: Step, problem: Problem, belief: Belief, rng: np.random.Generator) -> Predictive:

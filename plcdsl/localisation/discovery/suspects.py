@@ -1,0 +1,153 @@
+"""Where a further branch or load would explain most of what a fit leaves.
+
+The scan gives the exact effect of a stub of each length at each site. The fit's other unknowns make way for it to first
+order, since they have bent to stand in for what is missing.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtri
+
+from plcdsl.core.arrays import Complexes, Floats, Ints
+from plcdsl.core.decibels import DB_PER_NEPER
+from plcdsl.inference.linearisation import linearise
+from plcdsl.localisation.circuit import Spot
+from plcdsl.localisation.discovery.sites import Site, sites_of
+from plcdsl.localisation.scan import Scan
+from plcdsl.localisation.scanner import Scanner, Trace
+from plcdsl.network.records import Netlist, Synthetic
+from plcdsl.prediction.draws import Draws
+from plcdsl.problem.channels import channel
+from plcdsl.problem.data import Series
+from plcdsl.problem.likelihood import Whitened
+from plcdsl.problem.problem import Problem
+from plcdsl.problem.ratios import line_channels
+from plcdsl.results.records import StepResult
+
+SUSPECTS = 3  # that are named, and that `discover` tries
+DATA, FEWEST_POINTS = 400, 24  # that are scanned in all, and on each curve
+ENDS = np.array([1, 0.4, -0.4, -0.95])  # reflections at a stub's end, from an open circuit to nearly a short
+NEAREST_M = 1.0  # to a node, for a place along a cable
+RADIANS = 1.0  # of a round trip at the top of the band, between two lengths or two places that are tried
+MOST_STEPS = 80  # of those, which a wide band would exceed
+
+
+class Stub(NamedTuple):
+    site: Site
+    distance: float  # along a cable
+    metres: float
+    end: float  # its reflection
+    explained: float  # its share of the residual's power
+
+
+def waves_of(scan: Scan, cable: str, patterns: Floats) -> tuple[Complexes, Complexes]:
+    """A cable's γ and Yc as (frequencies, patterns). Those have the size of (1, −1), and weigh its first conductors."""
+    line, wires = scan.circuit.cables[cable][0].line, len(scan.conductors[cable])
+    patterns = np.pad(patterns, ((0, 0), (0, wires)))[:, :wires]
+    parts = np.einsum("ki,fmij,kj->fmk", patterns, line.admittances, patterns) / 4
+    return (parts * line.nepers[..., None]).sum(axis=1) / parts.sum(axis=1) / scan.metres[cable], parts.sum(axis=1)
+
+
+class Residual:
+    """Of one point of a problem."""
+
+    def __init__(self, netlist: Netlist, problem: Problem, point: Draws) -> None:
+        problem = problem.only(problem.thinned(np.inf, max(DATA // len(problem.series), FEWEST_POINTS)))
+        x, types, self._data = point.x[0], point.types[0], problem.data
+        (self._predicted,) = problem.predict(point.x, types, point.curves)
+        residuals = np.nan_to_num(self._data.residuals(self._predicted.copy()))
+        _, variances = problem.likelihood.errors(np.zeros(len(residuals)), problem.likelihood.figures(x))
+        self._roots = variances**-0.5 / max(np.sqrt(np.mean(residuals**2 / variances)), 1)
+        columns, whitened = problem.fitted_columns(types), Whitened(self._roots, residuals * self._roots)
+        jacobian = problem.jacobian(x, types, columns, float, residuals, point.curves)
+        self._tangent = linearise(problem.space, x, ndtri(problem.space.quantiles(x)), columns, jacobian, whitened)
+        self._scans = list(_scans(netlist, problem, point))
+        (self._whole,) = self._power(np.zeros((1, len(residuals)), complex))
+
+    def at_nodes(self, sites: Sequence[Site]) -> list[Stub]:
+        """The best stub at each, and the best of those first."""
+        return _ranked([stub for site in sites if not site.cable for stub in self._best(site)])
+
+    def anywhere(self, sites: Sequence[Site]) -> list[Stub]:
+        """Likewise, and along the cables that lead to the likeliest nodes."""
+        stubs = self.at_nodes(sites)
+        near = {stub.site.name for stub in stubs[:2]}
+        cables = (site for site in sites if site.cable and near.intersection(site.ends))
+        return _ranked([*stubs, *(stub for site in cables for stub in self._best(site))])
+
+    def _best(self, site: Site) -> list[Stub]:
+        """Each live conductor is tried against the neutral, which is the last but for any earth."""
+        scans = [each for each in self._scans if {site.name, site.like} <= each[0].conductors.keys()]
+        if not (scans and site.like):
+            return []
+        first, stubs = scans[0][0], []
+        wires, whole = len(first.conductors[site.name]), first.metres[site.like]
+        neutral, steps = max(wires - 2, 1), 2 * first.circuit.cables[site.like][0].line.nepers.imag.max() / RADIANS
+        count = min(int(steps * site.longest / whole) + 1, MOST_STEPS)
+        lengths, ends = (each.ravel() for each in np.meshgrid(np.linspace(0, site.longest, count + 1), ENDS))
+        margin = min(NEAREST_M / whole, 0.5)
+        count = min(int(steps * (1 - 2 * margin)), MOST_STEPS)
+        shares = np.linspace(margin, 1 - margin, count + 1) if site.cable else np.zeros(1)
+        for pattern in np.eye(wires)[:neutral, None] - np.eye(wires)[neutral]:
+            ratios = np.zeros((len(shares), len(lengths), len(self._data)), np.complex64)
+            for scan, rows, frequency, trace in scans:
+                propagation, admittance = waves_of(scan, site.like, pattern)
+                echo = (ends * np.exp(-2 * propagation * lengths))[frequency].T
+                value = (admittance[frequency, 0] * (1 - echo) / (1 + echo)).astype(np.complex64)
+                probe = scan.probe(Spot(site.name, pattern, np.array([False])), shares)
+                effect = (probe.read * probe.driven)[frequency, :, trace, 0].T / scan.responses[frequency, trace]
+                seen = probe.seen[frequency, :, probe.sweeps[trace], 0, 0].T
+                ratios[..., rows] = -effect[:, None] * value / (1 + value * seen[:, None])
+            powers = np.array([self._power(each) for each in ratios])
+            at, best = np.unravel_index(powers.argmin(), powers.shape)
+            figures = shares[at] * whole, lengths[best], ends[best], 1 - powers.min() / self._whole
+            stubs.append(Stub(site, *map(float, figures)))
+        return _ranked(stubs)[:1]
+
+    def _power(self, ratios: Complexes) -> Floats:
+        """What is left once each response has changed by this share of itself, and the unknowns have made way."""
+        changes = np.where(self._data.phase, np.angle(1 + ratios), np.log(abs(1 + ratios)))
+        whitened = np.nan_to_num(self._data.residuals(self._predicted + DB_PER_NEPER * changes)) * self._roots
+        slopes = self._tangent.pull(whitened)
+        return np.asarray(np.square(whitened).sum(axis=1) - (slopes * self._tangent.solve(slopes)).sum(axis=1))
+
+
+def with_suspects(result: StepResult, netlist: Netlist, problem: Problem) -> StepResult:
+    """A fit's result, whose verdict names the likeliest nodes if it is a misfit."""
+    summary, belief = result.summary, result.belief
+    if not (belief and summary and summary.verdict and summary.verdict.verdict == "misfit"):
+        return result
+    stubs = Residual(netlist, problem, Draws.best_of(belief)).at_nodes(sites_of(netlist, problem.structure))
+    suspects = tuple(stub.site.name for stub in stubs[:SUSPECTS] if stub.explained > 0)
+    return replace(result, summary=replace(summary, verdict=replace(summary.verdict, suspects=suspects)))
+
+
+def _ranked(stubs: list[Stub]) -> list[Stub]:
+    return sorted(stubs, key=lambda stub: -stub.explained)
+
+
+def _scans(netlist: Netlist, problem: Problem, point: Draws) -> Iterator[tuple[Scan, Ints, Ints, Ints]]:
+    """For each scenario its scan, which data it has, and the frequency and the trace of each."""
+    curves = [replace(series, phase=False) for series in problem.series]
+    for scenario in dict.fromkeys(series.scenario for series in curves):
+        own = list(dict.fromkeys(series for series in curves if series.scenario == scenario))
+        trace = np.array([own.index(series) if series in own else -1 for series in curves])[problem.data.series]
+        frequencies, frequency = np.unique(problem.data.frequency[rows := np.flatnonzero(trace >= 0)], False, True)
+        network = point.network(netlist.networks[scenario], frequencies)
+        traces = [_trace(replace(netlist, networks={scenario: network}), series) for series in own]
+        yield Scanner(network, traces, frequencies).at(point), rows, frequency, trace[rows]
+
+
+def _trace(netlist: Netlist, series: Series) -> Trace:
+    """A signal-to-noise ratio is taken to change as its link's first line does."""
+    measurement, network = netlist.measurements[series.measurement], netlist.networks[series.scenario]
+    assert not isinstance(measurement.data, Synthetic)
+    key = series.transmitter, series.receiver, series.quantity
+    readings = next(each for each in measurement.data if (each.transmitter, each.receiver, each.quantity) == key)
+    if readings.levels:
+        return Trace(line_channels(network, [readings])[0][0])
+    own = channel(network, *key, measurement.factor, readings.fixtures)
+    return Trace(own, series.output, series.input, series.slot)
