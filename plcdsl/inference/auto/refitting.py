@@ -1,7 +1,7 @@
 """The default method without its draws, for a caller that weighs one network against another by their evidence."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy.special import ndtri
@@ -86,7 +86,7 @@ class Start:
                     kernel.by_curve[new] = old.kernel.by_curve[row]
                     kernel.by_level[own.group[new]] = old.kernel.by_level[group]
                     kernel.by_atom[own.group[new]] = old.kernel.by_atom[group]
-        member = Member(np.append(point.z, means[free.capacitive]), point.types, replace(kernel), weights)
+        member = Member(np.append(point.z, means[free.capacitive]), point.types, kernel, weights)
         present = member.curves(problem).values[0]
         for new in (index for index, name in enumerate(free.names) if name in self.curves):
             atoms, spreads = own.atoms[: present.shape[1]], member.kernel.deviations[new] ** 2

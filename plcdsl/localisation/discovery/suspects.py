@@ -29,6 +29,7 @@ from plcdsl.results.records import StepResult
 
 SUSPECTS = 3  # that are named, and that `discover` tries
 DATA, FEWEST_POINTS = 400, 24  # that are scanned in all, and on each curve
+MOST_TRACES = 32  # so that a site costs the same in a facility of any size
 ENDS = np.array([1, 0.4, -0.4, -0.95])  # reflections at a stub's end, from an open circuit to nearly a short
 NEAREST_M = 1.0  # to a node, for a place along a cable
 RADIANS = 1.0  # of a round trip at the top of the band, between two lengths or two places that are tried
@@ -55,7 +56,7 @@ class Residual:
     """Of one point of a problem."""
 
     def __init__(self, netlist: Netlist, problem: Problem, point: Draws) -> None:
-        problem = problem.only(problem.thinned(np.inf, max(DATA // len(problem.series), FEWEST_POINTS)))
+        problem = _sampled(problem, point)
         x, types, self._data = point.x[0], point.types[0], problem.data
         (self._predicted,) = problem.predict(point.x, types, point.curves)
         residuals = np.nan_to_num(self._data.residuals(self._predicted.copy()))
@@ -63,7 +64,9 @@ class Residual:
         self._roots = variances**-0.5 / max(np.sqrt(np.mean(residuals**2 / variances)), 1)
         columns, whitened = problem.fitted_columns(types), Whitened(self._roots, residuals * self._roots)
         jacobian = problem.jacobian(x, types, columns, float, residuals, point.curves)
-        self._tangent = linearise(problem.space, x, ndtri(problem.space.quantiles(x)), columns, jacobian, whitened)
+        tangent = linearise(problem.space, x, ndtri(problem.space.quantiles(x)), columns, jacobian, whitened)
+        _, sizes, axes = np.linalg.svd(tangent.design * tangent.slopes[:, None], full_matrices=False)
+        self._ways = axes.T * (sizes / np.hypot(sizes, 1))  # a residual's power along these is what a step takes away
         self._scans = list(_scans(netlist, problem, point))
         (self._whole,) = self._power(np.zeros((1, len(residuals)), complex))
 
@@ -74,10 +77,11 @@ class Residual:
     def anywhere(self, sites: Sequence[Site]) -> list[Stub]:
         """Likewise, and along the cables that lead to the likeliest nodes."""
         stubs = self.at_nodes(sites)
-        near = {stub.site.name for stub in stubs[:2]}
+        near = {stub.site.name for stub in stubs[: SUSPECTS - 1]}
         cables = (site for site in sites if site.cable and near.intersection(site.ends))
         return _ranked([*stubs, *(stub for site in cables for stub in self._best(site))])
 
+    @np.errstate(divide="ignore", invalid="ignore")  # a response may be 0
     def _best(self, site: Site) -> list[Stub]:
         """Each live conductor is tried against the neutral, which is the last but for any earth."""
         scans = [each for each in self._scans if {site.name, site.like} <= each[0].conductors.keys()]
@@ -111,8 +115,7 @@ class Residual:
         """What is left once each response has changed by this share of itself, and the unknowns have made way."""
         changes = np.where(self._data.phase, np.angle(1 + ratios), np.log(abs(1 + ratios)))
         whitened = np.nan_to_num(self._data.residuals(self._predicted + DB_PER_NEPER * changes)) * self._roots
-        slopes = self._tangent.pull(whitened)
-        return np.asarray(np.square(whitened).sum(axis=1) - (slopes * self._tangent.solve(slopes)).sum(axis=1))
+        return np.asarray(np.square(whitened).sum(axis=1) - np.square(whitened @ self._ways).sum(axis=1))
 
 
 def with_suspects(result: StepResult, netlist: Netlist, problem: Problem) -> StepResult:
@@ -129,13 +132,24 @@ def _ranked(stubs: list[Stub]) -> list[Stub]:
     return sorted(stubs, key=lambda stub: -stub.explained)
 
 
+def _sampled(problem: Problem, point: Draws) -> Problem:
+    """Some frequencies of the traces that fit worst."""
+    problem = problem.only(problem.thinned(np.inf, max(DATA // len(problem.series), FEWEST_POINTS)))
+    numbers: dict[Series, int] = {}
+    traces = np.array([numbers.setdefault(replace(each, phase=False), len(numbers)) for each in problem.series])
+    (residuals,), trace = problem.residuals(point.x, point.types[0], point.curves), traces[problem.data.series]
+    return problem.only(np.isin(trace, np.argsort(-np.bincount(trace, np.nan_to_num(residuals) ** 2))[:MOST_TRACES]))
+
+
 def _scans(netlist: Netlist, problem: Problem, point: Draws) -> Iterator[tuple[Scan, Ints, Ints, Ints]]:
     """For each scenario its scan, which data it has, and the frequency and the trace of each."""
     curves = [replace(series, phase=False) for series in problem.series]
-    for scenario in dict.fromkeys(series.scenario for series in curves):
-        own = list(dict.fromkeys(series for series in curves if series.scenario == scenario))
-        trace = np.array([own.index(series) if series in own else -1 for series in curves])[problem.data.series]
-        frequencies, frequency = np.unique(problem.data.frequency[rows := np.flatnonzero(trace >= 0)], False, True)
+    present = dict.fromkeys(curves[index] for index in np.unique(problem.data.series))
+    for scenario in dict.fromkeys(series.scenario for series in present):
+        own = {series: index for index, series in enumerate(each for each in present if each.scenario == scenario)}
+        trace = np.array([own.get(series, -1) for series in curves])[problem.data.series]
+        rows = np.flatnonzero(trace >= 0)
+        frequencies, frequency = np.unique(problem.data.frequency[rows], return_inverse=True)
         network = point.network(netlist.networks[scenario], frequencies)
         traces = [_trace(replace(netlist, networks={scenario: network}), series) for series in own]
         yield Scanner(network, traces, frequencies).at(point), rows, frequency, trace[rows]
