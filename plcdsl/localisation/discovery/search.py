@@ -12,6 +12,7 @@ import networkx as nx
 import numpy as np
 from scipy.special import softmax
 
+from plcdsl.core.arrays import Complexes
 from plcdsl.inference.auto.refitting import searched
 from plcdsl.inference.belief import Progress
 from plcdsl.localisation.discovery.findings import Finding
@@ -131,7 +132,9 @@ class Discovery:
                 yield self._grown(trial, [stub.site]).raced(leader.further)
 
     def _trial(self, source: Rival, wiring: Wiring, *proposals: Proposal) -> Rival:
-        findings, loads, values = dict(wiring.findings), {}, {}
+        findings = dict(wiring.findings)
+        loads: dict[str, Complexes] = {}
+        values: dict[str, float] = {}
         for finding, own, others, _ in proposals:
             findings[name := self.names[finding.site]] = finding
             loads |= {**others, finding.load(name): own}

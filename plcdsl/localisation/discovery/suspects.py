@@ -96,11 +96,11 @@ class Residual:
         count = min(int(steps * (1 - 2 * margin)), MOST_STEPS)
         shares = np.linspace(margin, 1 - margin, count + 1) if site.cable else np.zeros(1)
         for pattern in np.eye(wires)[:neutral, None] - np.eye(wires)[neutral]:
-            ratios = np.zeros((len(shares), len(lengths), len(self._data)), np.complex64)
+            ratios = np.zeros((len(shares), len(lengths), len(self._data)), complex)
             for scan, rows, frequency, trace in scans:
                 propagation, admittance = waves_of(scan, site.like, pattern)
                 echo = (ends * np.exp(-2 * propagation * lengths))[frequency].T
-                value = (admittance[frequency, 0] * (1 - echo) / (1 + echo)).astype(np.complex64)
+                value = admittance[frequency, 0] * (1 - echo) / (1 + echo)
                 probe = scan.probe(Spot(site.name, pattern, np.array([False])), shares)
                 effect = (probe.read * probe.driven)[frequency, :, trace, 0].T / scan.responses[frequency, trace]
                 seen = probe.seen[frequency, :, probe.sweeps[trace], 0, 0].T

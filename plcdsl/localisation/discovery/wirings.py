@@ -87,7 +87,7 @@ class Wiring:
 
         Modes that an admittance lacks are open.
         """
-        curves = {}
+        curves: dict[str, Complexes] = {}
         for free in (free for free in free_loads(self.networks) if free.name in loads):
             assert self.problem.free_curves is not None
             knots, modes = self.problem.free_curves.knots, free.wires - 1
