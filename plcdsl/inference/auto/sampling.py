@@ -145,7 +145,11 @@ class Sampler:
         gripped = replace(shaken, widths=widths)
         dragged = gripped.descend(leapt(gripped), tolerance=tolerance, most_steps=steps // 2)
         end = shaken.descend(shaken.enter(dragged), tolerance=tolerance, most_steps=steps)
-        return end if end.cost < start.cost + tuning.close else shaken.descend(start, tolerance=tolerance, most_steps=steps)
+        return (
+            end
+            if end.cost < start.cost + tuning.close
+            else shaken.descend(start, tolerance=tolerance, most_steps=steps)
+        )
 
     def _around(self, landscape: Landscape, anchor: Point, count: int, rng: np.random.Generator) -> Sample:
         """A step of Langevin's diffusion by the trapezoidal rule, which is exact for a Gaussian at any damping λ.

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from plcdsl.inference.auto.attempts import Attempt, Attempts
+from plcdsl.inference.auto.attempts import Attempts
 from plcdsl.inference.auto.ladder import ranked
 from plcdsl.inference.auto.modes import Fit
 from plcdsl.inference.auto.tuning import Tuning
@@ -28,15 +28,13 @@ class Search:
         self.fits: list[Fit] = []  # the best first; some branches of each may be right
         self.made = 0  # attempts
 
-    def run(self, first: Attempt | None = None) -> list[Fit]:
-        """The best mode, and with curves the other members' too. The `first` attempt may be the caller's own."""
+    def run(self) -> list[Fit]:
+        """The best mode, and with curves the other members' too."""
         attempts, turn, idle = self.attempts, 0, 0
         schedule = attempts.schedule(are_cheap=self._affordable >= self.tuning.attempts[0] * self.tuning.overdraft)
-        if first:
-            self._record(first(()))
         while not (self.fits and self._is_done(idle / len(schedule))):
             attempt = schedule[turn % len(schedule)]
-            idle = 0 if self._record(attempt(self.fits)) else idle + 1
+            idle = 0 if self.record(attempt(self.fits)) else idle + 1
             # Hopping from the best fit goes on for as long as it gains.
             turn += bool(idle) or attempt != attempts.hopped_again
         best, *others = self.fits
@@ -44,8 +42,8 @@ class Search:
             return self.fits
         return [attempts.improved(best, [fit.point for fit in others[:1]], 1) if attempts.has_appliances else best]
 
-    def _record(self, found: Sequence[Fit]) -> bool:
-        """Whether they gain on the best fit so far by more than the evidence can resolve."""
+    def record(self, found: Sequence[Fit]) -> bool:
+        """Takes an attempt's fits. Says whether they gain on the best so far by more than the evidence can resolve."""
         if not found:
             return False
         before = self.fits[:1]
