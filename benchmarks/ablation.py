@@ -1,13 +1,13 @@
-"""The default method's search with each part switched off in turn: `python benchmarks/ablation.py [CASE...]`.
+"""The default method's search with each kind of attempt left out in turn: `python benchmarks/ablation.py [CASE...]`.
 
-A part is tried on the case that it is there for. Each figure is the residual that one search leaves, in dB rms, and the
+A kind is tried on the case that it is there for. Each figure is the residual that one search leaves, in dB rms, and the
 nats of evidence by which it falls short of the best search of that network.
 """
 
 import argparse
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -19,7 +19,7 @@ from threadpoolctl import threadpool_limits
 import plcdsl
 from plcdsl import generate
 from plcdsl.inference.auto.search import Search
-from plcdsl.inference.auto.tuning import MoveShares, Tuning
+from plcdsl.inference.auto.tuning import TUNING
 from plcdsl.inference.belief import silent
 from plcdsl.problem.assembly import build_problem
 
@@ -36,40 +36,30 @@ def measured(text: str, folder: Path) -> Path:
 @dataclass(frozen=True)
 class Case:
     netlist: Callable[[int, Path], Path]
-    whole: Tuning  # with few attempts, since later ones would make up for a part that is missing
-    without: dict[str, dict[str, object]]
+    without: dict[str, tuple[str, ...]]  # the methods of `Attempts` whose turns another kind takes
 
 
-MOVES = {f"the move `{move.name}`": {"shares": MoveShares(**{move.name: 0})} for move in fields(MoveShares)}
 CASES = {
-    "home": Case(
-        lambda seed, folder: measured(generate.home(seed), folder),
-        Tuning(attempts=(1, 1)),
-        {
-            "hopping": {"hopping": False},
-            "guiding moves to the residual": {"guided": 0},
-            "polishing a move's own part": {"polished": 0},
-            **MOVES,
-        },
-    ),
+    "home": Case(lambda seed, folder: measured(generate.home(seed), folder), {"hopping": ("hopped", "hopped_again")}),
     "types": Case(
         lambda seed, folder: measured(generate.industrial(seed, unknown_types=True), folder),
-        Tuning(attempts=(1, 1)),
-        {"linearised starts": {"linearised_starts": False}, "sweeps": {"sweeps": 0}},
+        {"linearised starts": ("linearised",)},
     ),
     "wide": Case(
-        lambda seed, folder: measured(generate.industrial(seed, wide=True), folder),
-        Tuning(attempts=(4, 4)),  # the first three are linearised starts
-        {"tracking": {"tracking": False}},
+        lambda seed, folder: measured(generate.industrial(seed, wide=True), folder), {"tracking": ("tracked",)}
     ),
 }
 
 
-def searched(path: Path, tuning: Tuning) -> tuple[float, float, float]:
-    """The residual, less the log of the evidence, and the processor's seconds."""
+def searched(path: Path, without: tuple[str, ...]) -> tuple[float, float, float]:
+    """The residual, the negative log evidence, and the processor's seconds."""
     netlist, started = plcdsl.load(path).netlist, time.process_time()
     problem = build_problem(netlist, list(netlist.measurements.values()))
-    fit = Search(problem, 1.0, tuning, np.random.default_rng(0), silent).run()[0]
+    search = Search(problem, 1.0, TUNING, np.random.default_rng(0), silent)
+    attempts, whole = search.attempts, search.attempts.schedule
+    first = attempts.hopped if "linearised" in without else attempts.linearised
+    attempts.schedule = lambda are_cheap: [first if kind.__name__ in without else kind for kind in whole(are_cheap)]
+    fit = search.run()[0]
     return fit.point.rms, fit.negative_log_evidence, time.process_time() - started
 
 
@@ -82,15 +72,15 @@ def main() -> None:
     seeds = range(options.seed, options.seed + options.networks)
     for name in options.cases or CASES:
         case, found = CASES[name], []
-        tunings = {"nothing": case.whole} | {part: replace(case.whole, **off) for part, off in case.without.items()}
+        trials = {"nothing": ()} | case.without
         for seed in seeds:
             with TemporaryDirectory() as scratch:
                 path = case.netlist(seed, Path(scratch))
-                found.append([searched(path, tuning) for tuning in tunings.values()])
-        residuals, heights, seconds = np.transpose(found)
+                found.append([searched(path, without) for without in trials.values()])
+        residuals, costs, seconds = np.transpose(found)
         rows = [
             (part, *(f"{rms:.2f} ({nats:.0f})" for rms, nats in zip(*cells, strict=True)), f"{spent.mean():.0f}")
-            for part, spent, *cells in zip(tunings, seconds, residuals, heights - heights.min(axis=0), strict=True)
+            for part, spent, *cells in zip(trials, seconds, residuals, costs - costs.min(axis=0), strict=True)
         ]
         print(f"## {name}\n", markdown(("Without", *map(str, seeds), "Seconds"), rows), "", sep="\n", flush=True)
 

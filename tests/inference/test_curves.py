@@ -7,9 +7,9 @@ import pytest
 from support.netlists import check
 
 from plcdsl.core.curves import Curves
-from plcdsl.inference.auto.auto import TUNING
 from plcdsl.inference.auto.landscape import Landscape
 from plcdsl.inference.auto.losses import Squares
+from plcdsl.inference.auto.tuning import TUNING
 from plcdsl.inference.curves import blocks
 from plcdsl.inference.curves.basis import Basis
 from plcdsl.inference.curves.kernel import Kernel

@@ -59,7 +59,7 @@ class Adapting:
             groups = np.argsort(rng.exponential(size=len(shares)) / shares)[: rng.integers(count) + 1]
             if donors:
                 near = neighbourhood(best, problem, groups[0], int(rng.integers(2, count + 1)))
-                return crossed(best, problem, near, donors[rng.integers(len(donors))])
+                return crossed(best, problem, near, donors[int(rng.integers(len(donors)))])
             return redrawn(best, problem, np.isin(np.arange(len(shares)), groups), self.choices, rng)
 
         def tried(member: Member) -> Member:
