@@ -1,5 +1,6 @@
 """Fits of an `appliance`, on truths that are no appliance's circuit."""
 
+import re
 import shutil
 
 import numpy as np
@@ -115,7 +116,9 @@ def test_a_dead_end_that_nobody_measured_gets_a_wide_band(tmp_path):
     true, text = surveyed(tmp_path, "c")
     found = plcdsl.run(written(tmp_path, f"{text}calibrate fit of a -> c, d\n")).directory / "fit"
     length = rows_by(table(found / "parameters.csv"), "name")["bd.length"]
-    assert length["upper"] - length["lower"] > 0.3
+    true_length = float(re.search(r"cable bd .*length = (\S+) m", WIRING)[1])
+    assert length["lower"] < true_length < length["upper"] and length["upper"] - length["lower"] > 1
+    assert held(true, found, "a", "d")[0] > 0.9
     assert held(true, found, "a", "d")[1] > 5 * held(true, found, "a", "c")[1]
 
 

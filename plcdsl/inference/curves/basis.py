@@ -17,7 +17,7 @@ from plcdsl.problem.free_curves import FreeCurves
 # The least information on a direction, with all others known, against that of its prior. The discrepancy needs more,
 # since its many curves explain much the same.
 SEEN = 1.0, 16.0
-MOST_DIRECTIONS = 48  # of a curve: some twenty resonances. A long sweep may have one for every third knot.
+MOST_DIRECTIONS = 48  # of a curve: some twenty resonances
 EVEN_SHARE = 0.1  # of the mean information, added at each knot, since a step may uncover what is now hidden
 
 
@@ -38,7 +38,7 @@ class Basis:
         """The basis for the `information` on each curve at the first so many knots, and the coefficients nearest to the
         dictionary's `weights`."""
         own, (count, knots) = kernel.dictionary, information.shape
-        atoms, sizes, most = own.atoms[:knots], kernel.sizes / np.sqrt(2), _most_directions(knots)
+        atoms, sizes, most = own.atoms[:knots], kernel.sizes / np.sqrt(2), min(MOST_DIRECTIONS, knots)
         shapes, y = np.zeros((count, knots, most), complex), np.zeros((count, most), complex)
         information = information + EVEN_SHARE * information.mean(axis=1, keepdims=True)
         directions, ranks, present = [], np.zeros(count, np.int64), weights @ atoms.T
@@ -118,7 +118,7 @@ class Basis:
             white = rng.standard_normal((draws, len(curves), 2 * len(spreads))).view(complex) / np.sqrt(2)
             inside = (white @ directions.conj()) * self.used[curves, : directions.shape[1]]
             # Of a curve that has all the directions that it may, the data would have fixed the others too.
-            sizes = np.where(self.ranks[curves] < _most_directions(rest.shape[2]), kernel.sizes[curves], 0)
+            sizes = np.where(self.ranks[curves] < min(MOST_DIRECTIONS, rest.shape[2]), kernel.sizes[curves], 0)
             rest[:, curves] = sizes[:, None] * ((white - inside @ directions.T) @ atoms)
         return replace(self, rest=rest)
 
@@ -130,7 +130,3 @@ class Basis:
         for curves, directions in zip(own.members, self.directions, strict=True):
             white[curves] = padded[curves, : directions.shape[1]] @ directions.T
         return white
-
-
-def _most_directions(knots: int) -> int:
-    return max(min(MOST_DIRECTIONS, knots), knots // 3)
