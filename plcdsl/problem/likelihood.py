@@ -31,6 +31,7 @@ NOISE_POWER = math.exp(-np.euler_gamma)  # the geometric mean of the power of co
 # In dB. If σ could pass this, a prediction of nothing would do best: it leaves no residual across a reading.
 LARGEST_RELATIVE = DB_PER_NEPER / 2
 NEGLIGIBLE = 1e-4  # of σ²: a smaller additive part is not worked out
+LARGEST_PRODUCT = 1e150  # of factors that share a logarithm, well short of overflow
 GOLDEN = (math.sqrt(5) - 1) / 2  # the fractions of its multiples lie evenly
 STEP = 1e-5  # of central differences, relative to the size of what is varied
 
@@ -176,7 +177,7 @@ def _moments(
     """Fills in the last two. `inverse` is 1 / |m|²."""
     for level, start, stop, distance in runs:
         relative, additive = figures[level, SIGMA] ** 2, 10 ** (figures[level, FLOOR] / 10)
-        for k in range(start, stop):
+        for k in range(np.uint64(start), np.uint64(stop)):
             errors[k], variances[k] = residuals[k], relative + rounding[k]
         if distance:
             relative = min(relative, LARGEST_RELATIVE**2)
@@ -203,12 +204,15 @@ def _add_misfits(errors: Floats, variances: Floats, figures: Floats, censored: I
     """
     for level, start, stop, _ in runs:
         nu = figures[level, NU]
-        for first in range(start, stop, 8):
-            excess, spread = 0.0, 1.0  # the first product less 1, and the second
-            for k in range(first, min(first + 8, stop)):
-                excess += errors[k] * errors[k] / (nu * variances[k]) * (1 + excess)
-                spread *= 1.0 if censored[k] else variances[k]
-            costs[level] += ((nu + 1) * math.log1p(excess) + math.log(spread)) / 2
+        excess, spread = 0.0, 1.0  # the first product less 1, and the second
+        for k in range(np.uint64(start), np.uint64(stop)):
+            term = errors[k] * errors[k] / (nu * variances[k])
+            excess = excess * (1 + term) + term
+            spread *= 1.0 if censored[k] else variances[k]
+            if not (excess < LARGEST_PRODUCT and 1 / LARGEST_PRODUCT < spread < LARGEST_PRODUCT):
+                costs[level] += ((nu + 1) * math.log1p(excess) + math.log(spread)) / 2
+                excess, spread = 0.0, 1.0
+        costs[level] += ((nu + 1) * math.log1p(excess) + math.log(spread)) / 2
 
 
 @compiled
