@@ -27,7 +27,7 @@ def found(**options):
     "options",
     [
         {"starts": 4, "steps": 12, "samples": 60},
-        {"method": "vi", "steps": 12, "samples": 30},
+        {"method": "vi", "steps": 12, "samples": 200},
     ],
     ids=str,
 )

@@ -1,3 +1,5 @@
+from itertools import islice
+
 import numpy as np
 import pyro
 import pytest
@@ -7,8 +9,10 @@ from support.small_problems import assert_matches_quadrature, problem_of, quadra
 
 from plcdsl.inference.belief import silent
 from plcdsl.inference.target import Target
+from plcdsl.inference.vi.closed_form import closed_form_steps
 from plcdsl.inference.vi.families import TruncatedNormal
-from plcdsl.inference.vi.program import LogLikelihood
+from plcdsl.inference.vi.program import LogLikelihood, Program, isolated
+from plcdsl.inference.vi.starts import from_prior
 from plcdsl.inference.vi.vi import calibrate
 from plcdsl.solver.threads import using_cores
 
@@ -31,6 +35,17 @@ def test_the_solvers_backward_pass_equals_finite_differences():
     target = Target(problem_of(tee().replace("normal(sigma = 0.3 dB)", "student_t(nu = 3)")))
     u = torch.tensor([[0.3, 0.4, 0.6], [0.7, 0.2, 0.8]], dtype=torch.float64, requires_grad=True)
     assert torch.autograd.gradcheck(lambda u: LogLikelihood.apply(u, target), u, rtol=1e-4)
+
+
+def test_the_papers_steps_in_closed_form_are_those_of_pyro():
+    """The unknown `a` has no gradient, and so a block of its own. Some of its values give no response."""
+    target, traces = Target(problem_of(tee("= 5 m / if(a > 0.9, 0, 1)", more="param a ~ uniform(0, 1)"))), []
+    for steps in (closed_form_steps, lambda program, rate: program.steps("adagrad", rate)):
+        program = Program(target, from_prior(target, "truncated_normal"), pathwise=False, particles=14)
+        with isolated(np.random.default_rng(0)):
+            traces.append([[*step.parameters, *step.marginals.flat] for step in islice(steps(program, 0.6), 30)])
+    assert len(program.blocks) == 2 and target.non_finite
+    assert np.array(traces[0]) == pytest.approx(np.array(traces[1]), abs=1e-6)
 
 
 @pytest.mark.parametrize("gradient", ["score", "pathwise"])

@@ -1,6 +1,7 @@
-"""The approximations. Each is laid out around its start, in units of the start's width.
+"""The families of distributions that approximate the posterior.
 
-All parameters begin at 0, and a step of 0.6 then means the same for a sharp start as for the prior.
+Each has a start, and its parameters are changes from that start, in units of the start's widths. So all parameters
+begin at 0, and a learning rate means the same for a sharp start as for the prior.
 """
 
 import math
@@ -16,7 +17,7 @@ from torch.special import ndtr, ndtri
 
 from plcdsl.core.priors import EDGE
 
-WIDEST = 30.0  # a truncated normal of this scale is uniform
+UNIFORM_SCALE = 30.0  # A truncated normal of this scale is uniform to within 0.1 %, so none needs a larger one.
 
 
 class TruncatedNormal(dist.TorchDistribution):  # type: ignore[misc]
@@ -59,14 +60,20 @@ class Family(ABC):
     def parameters(self) -> int:
         return 2 * len(self.centre)
 
+    def marginals(self, parameters: Tensor) -> tuple[Tensor, Tensor]:
+        """The peak and the scale of each unknown's own distribution."""
+        shift, stretch = parameters.chunk(2)
+        return torch.addcmul(self.centre, self.scale, shift), self.scale * stretch.exp()
+
     def joint(self, parameters: Tensor) -> Any:
-        return self.marginals(parameters).to_event(1)
+        return self.normal(*self.marginals(parameters)).to_event(1)
 
     @abstractmethod
     def prior(self) -> Any: ...
 
+    @staticmethod
     @abstractmethod
-    def marginals(self, parameters: Tensor) -> Any: ...
+    def normal(peak: Tensor, scale: Tensor) -> Any: ...
 
     @staticmethod
     @abstractmethod
@@ -74,19 +81,23 @@ class Family(ABC):
 
 
 class Truncated(Family):
-    """The paper's family: independent truncated normals on the quantiles."""
+    """The paper's family: independent truncated normals on the priors' quantiles."""
+
+    def marginals(self, parameters: Tensor) -> tuple[Tensor, Tensor]:
+        """A peak that steps past 0 or 1 is reflected.
+
+        A sigmoid would keep it inside too, but makes its steps at least four times as short. The scales then shrink
+        before the peaks have found their places, and the fit ends in a wrong mode.
+        """
+        peak, scale = super().marginals(parameters)
+        return 1 - (peak % 2 - 1).abs(), scale.clamp(max=UNIFORM_SCALE)
 
     def prior(self) -> Any:
         return dist.Uniform(torch.zeros_like(self.centre), 1, validate_args=False).to_event(1)
 
-    def marginals(self, parameters: Tensor) -> Any:
-        shift, stretch = parameters.chunk(2)
-        margin = (self.scale / 4).clamp(max=0.25)
-        centre = self.centre.clamp(margin, 1 - margin)
-        unit = (self.scale / (centre * (1 - centre))).clamp(max=1)
-        return TruncatedNormal(
-            torch.sigmoid(centre.logit() + unit * shift), (self.scale * stretch.exp()).clamp(max=WIDEST)
-        )
+    @staticmethod
+    def normal(peak: Tensor, scale: Tensor) -> Any:
+        return TruncatedNormal(peak, scale)
 
     @staticmethod
     def quantiles(draws: Tensor) -> Tensor:
@@ -99,9 +110,9 @@ class MeanField(Family):
     def prior(self) -> Any:
         return dist.Normal(torch.zeros_like(self.centre), 1, validate_args=False).to_event(1)
 
-    def marginals(self, parameters: Tensor) -> Any:
-        shift, stretch = parameters.chunk(2)
-        return dist.Normal(self.centre + self.scale * shift, self.scale * stretch.exp(), validate_args=False)
+    @staticmethod
+    def normal(peak: Tensor, scale: Tensor) -> Any:
+        return dist.Normal(peak, scale, validate_args=False)
 
     @staticmethod
     def quantiles(draws: Tensor) -> Tensor:
@@ -115,9 +126,9 @@ class FullRank(MeanField):
     def parameters(self) -> int:
         return len(self.centre) * (len(self.centre) + 3) // 2
 
-    def marginals(self, parameters: Tensor) -> Any:
+    def marginals(self, parameters: Tensor) -> tuple[Tensor, Tensor]:
         joint = self.joint(parameters)
-        return dist.Normal(joint.mean, joint.stddev, validate_args=False)
+        return joint.mean, joint.stddev
 
     def joint(self, parameters: Tensor) -> Any:
         size = len(self.centre)

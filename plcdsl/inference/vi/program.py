@@ -3,12 +3,13 @@
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyro
 import torch
 from pyro import poutine
+from pyro.infer import SVI
 from threadpoolctl import threadpool_limits
 from torch import Tensor
 
@@ -16,14 +17,14 @@ from plcdsl.core.arrays import Floats
 from plcdsl.inference.target import Target
 from plcdsl.inference.vi.families import Family
 
-PENALTY = 10.0  # by which a draw without a value is worse than the worst of the others
+PENALTY = 10.0  # A draw without a value counts as this many nats worse than the worst of the others.
 
 _alone = threading.RLock()
 
 
 @contextmanager
 def isolated(rng: np.random.Generator) -> Iterator[None]:
-    """Pyro's parameters and handlers, and torch's seed and threads, are global. This lends them to one fit."""
+    """Pyro's parameters and handlers, and torch's seed and threads, are global. One fit at a time uses them."""
     with _alone, pyro.get_param_store().scope(), pyro.validation_enabled(False), torch.enable_grad():
         threads = torch.get_num_threads()
         torch.set_num_threads(1)
@@ -62,6 +63,11 @@ class Scored(pyro.distributions.TorchDistribution):  # type: ignore[misc]
         self.sample, self.log_prob = inner.sample, inner.log_prob
 
 
+class Step(NamedTuple):
+    parameters: Floats  # after the step; the next step may overwrite them
+    marginals: Floats  # as `Program.marginals` gives them
+
+
 class Program:
     """`parameters` is one vector for all blocks. A block without a gradient always takes the score function's."""
 
@@ -78,7 +84,7 @@ class Program:
         pyro.factor("data", self._finite(logs))
 
     def guide(self) -> None:
-        for index, joint in enumerate(self._joints(pyro.param("parameters", self.start.clone))):
+        for index, joint in enumerate(self._joints(pyro.param("parameters"))):
             site = joint if self.pathwise and index == 0 else Scored(joint)
             pyro.sample(f"block {index}", site, sample_shape=(self.particles,))
 
@@ -103,6 +109,15 @@ class Program:
         self.elbo = float(values.mean())
         return -torch.mean(terms + scored * (values - baselines))
 
+    def steps(self, optimizer: str, rate: float) -> Iterator[Step]:
+        """Pyro's stochastic variational inference, without end."""
+        parameters = pyro.param("parameters", self.start.clone).detach()  # The optimiser changes it in place.
+        stepper = (pyro.optim.Adagrad if optimizer == "adagrad" else pyro.optim.Adam)({"lr": rate})
+        svi = SVI(self.model, self.guide, stepper, self.loss)
+        while True:
+            svi.step()
+            yield Step(parameters.numpy(), self.marginals(parameters))
+
     def draw(self, parameters: Tensor, count: int) -> tuple[Floats, Floats, float]:
         """Quantiles, their log-likelihoods, and the ELBO."""
         joints = self._joints(parameters)
@@ -114,10 +129,20 @@ class Program:
             terms = terms + prior.log_prob(drawn) - joint.log_prob(drawn)
         return u, logs, float(terms.mean()) if np.isfinite(logs).any() else -np.inf
 
-    def percentiles(self, parameters: Tensor, shares: Floats) -> Floats:
-        """(shares, unknowns): the quantiles of the prior that lie at these shares of each marginal."""
-        at = torch.from_numpy(shares)[:, None]
-        return self._quantiles([block.marginals(own).icdf(at) for block, own in self._split(parameters)]).numpy()
+    def marginals(self, parameters: Tensor) -> Floats:
+        """(2, unknowns): the peak and the scale of each."""
+        return torch.hstack([torch.stack(block.marginals(own)) for block, own in self._split(parameters)]).numpy()
+
+    def percentiles(self, marginals: Floats, shares: Floats) -> Floats:
+        """From `marginals` of (..., 2, unknowns) to the priors' quantiles at these shares, (..., shares, unknowns)."""
+        family = self.blocks[0]  # All blocks have marginals of one kind.
+        normals = family.normal(*torch.from_numpy(marginals).split(1, -2))
+        return family.quantiles(normals.icdf(torch.from_numpy(shares)[:, None])).numpy()
+
+    def stand_in(self, logs: Floats) -> float:
+        """The log-likelihood that is taken for those of these draws that have no value."""
+        finite = logs[np.isfinite(logs)]
+        return float(finite.min() if len(finite) else self.elbo) - PENALTY
 
     def _split(self, parameters: Tensor) -> Iterator[tuple[Family, Tensor]]:
         sizes = [block.parameters for block in self.blocks]
@@ -130,10 +155,7 @@ class Program:
         return torch.cat([block.quantiles(drawn) for block, drawn in zip(self.blocks, draws, strict=True)], dim=-1)
 
     def _finite(self, logs: Tensor) -> Tensor:
-        finite = logs.isfinite()
-        if finite.all():
-            return logs
-        return logs.where(finite, (logs[finite].min().item() if finite.any() else self.elbo) - PENALTY)
+        return logs.where(logs.isfinite(), self.stand_in(logs.detach().numpy()))
 
 
 def _log_densities(trace: Any) -> Iterator[tuple[Any, Tensor]]:

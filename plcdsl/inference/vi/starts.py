@@ -14,9 +14,9 @@ from plcdsl.core.priors import slopes_in_z
 from plcdsl.inference.target import Target
 from plcdsl.inference.vi.families import Family, FullRank, MeanField, Truncated
 
-LADDER = 2.0 ** np.arange(-24, 1.1, 0.5)  # distances from the best point at which the density is probed
-FALL = 2.0  # of a Gaussian's log density, two standard deviations from its peak
-DAMPINGS = (0, 1e-4, 1e-3, 1e-2, 1e-1, 1)  # of a full-rank start's correlations
+DISTANCES = 2.0 ** np.arange(-24, 1.1, 0.5)  # The density is probed this far from the best point, on either side.
+FALL = 2.0  # A Gaussian's log density falls by this much at two standard deviations from its peak.
+DAMPINGS = (0, 1e-4, 1e-3, 1e-2, 1e-1, 1)  # Each is added to a full-rank start's precision, to weaken its correlations.
 
 
 def from_prior(target: Target, family: str) -> list[Family]:
@@ -54,13 +54,14 @@ def _probe(
     """A centre and a scale for each unknown, from how far it can move down and up before the density falls."""
     peak, reach = density(best[None])[0], np.empty((2, target.size))
     for index in range(target.size):
-        points = np.tile(best, (2 * len(LADDER), 1))
-        points[:, index] += np.concatenate([-LADDER, LADDER])
+        points = np.tile(best, (2 * len(DISTANCES), 1))
+        points[:, index] += np.concatenate([-DISTANCES, DISTANCES])
         high = np.logical_and.accumulate(density(points).reshape(2, -1) >= peak - FALL, axis=1)
-        reach[:, index] = LADDER[np.maximum(high.sum(axis=1) - 1, 0)]
-    # Without a gradient the density is a plateau, and the best point may lie anywhere on it.
+        reach[:, index] = DISTANCES[np.maximum(high.sum(axis=1) - 1, 0)]
+    # Without a gradient the density is a plateau, and the best point may lie anywhere on it. The start lies in its
+    # middle, with four standard deviations to either edge.
     low, high = np.clip([best - reach[0], best + reach[1]], *bounds)
-    plateau = (np.arange(target.size) >= target.smooth) & (reach.min(axis=0) < LADDER[-1])
+    plateau = (np.arange(target.size) >= target.smooth) & (reach.min(axis=0) < DISTANCES[-1])
     return np.where(plateau, (low + high) / 2, best), np.where(plateau, (high - low) / 8, reach.min(axis=0) / 2)
 
 

@@ -1,12 +1,12 @@
-"""Climbs the ELBO by stochastic gradients until it stops rising."""
+"""Raises the ELBO by stochastic gradients until it stops changing."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from itertools import islice
 
 import numpy as np
-import pyro
 import torch
 from numpy.polynomial.hermite_e import hermegauss
-from pyro.infer import SVI
 from scipy.special import ndtr, ndtri
 from torch import Tensor
 
@@ -16,19 +16,19 @@ from plcdsl.inference.belief import Belief, Progress
 from plcdsl.inference.linearisation import around
 from plcdsl.inference.target import Target, no_value
 from plcdsl.inference.vi import starts
-from plcdsl.inference.vi.program import Program, isolated, seeded
+from plcdsl.inference.vi.closed_form import closed_form_steps
+from plcdsl.inference.vi.program import Program, Step, isolated, seeded
 from plcdsl.problem.problem import Problem
 from plcdsl.solver.threads import chunks
 
 STEPS = 2500
-RATES = {"adagrad": 0.6, "adam": 0.05}
-WINDOW = 100  # steps whose parameters are averaged, and then judged
-JUDGES = 256  # draws, the same for each window
-PATIENCE = 3  # windows without a gain after which it has converged
-GAIN = 0.01  # nats for each unknown that count as a gain
-SETBACK = 2.0  # nats for each unknown whose loss shows that a wild gradient threw it off; it then resumes from the best
-NARROW = 0.7  # of the posterior's spread, at which a 95 % interval holds only 83 %
-NODES, WEIGHTS = hermegauss(9)  # for the trace of each mean and sd
+RATES = {"adagrad": 0.6, "adam": 0.05}  # The first is the industrial paper's.
+WINDOW = 100  # The parameters are averaged over this many steps, which removes most of the steps' noise.
+TEST_DRAWS = 64  # Each average's ELBO is estimated from this many draws, with the same random numbers every time.
+STEADY_WINDOWS = 3  # The fit has converged when the ELBOs of this many windows in a row agree
+TOLERANCE = 0.01  # to within this many nats for each unknown.
+NARROW = 0.7  # With less than this share of the posterior's spread, a 95 % interval holds under 83 %.
+NODES, WEIGHTS = hermegauss(9)  # Gauss and Hermite's quadrature gives the trace of each mean and sd.
 
 
 @dataclass
@@ -39,7 +39,7 @@ class Ascent:
     elbo: float
     converged: bool = False
     elbos: list[float] = field(default_factory=list)
-    moments: list[tuple[Floats, Floats]] = field(default_factory=list)
+    moments: list[Floats] = field(default_factory=list)  # for each window: (2, steps, unknowns)
 
 
 def calibrate(
@@ -64,17 +64,18 @@ def calibrate(
     with isolated(rng):
         candidates = [starts.from_prior(target, family)] if found is None else starts.around(target, family, found)
         programs = [Program(target, blocks, gradient == "pathwise", particles) for blocks in candidates]
-        elbos = [_judge(program, program.start, seed) for program in programs]
+        elbos = [_test_elbo(program, program.start, seed) for program in programs]
         if max(elbos) == -np.inf:
             raise no_value()
         program = programs[np.argmax(elbos)]
         program.elbo = max(elbos)
-        # The first step moves every parameter by the rate. Around a mode, that is shared out among the unknowns.
+        # The first step moves every parameter by the rate. Around a mode, so many moves at once would leave it.
         rate = (rate or RATES[optimizer]) / (1 if found is None else target.size**0.5)
-        stepper = (pyro.optim.Adagrad if optimizer == "adagrad" else pyro.optim.Adam)({"lr": rate})
-        ascent = _ascend(program, SVI(program.model, program.guide, stepper, program.loss), steps, seed, progress)
+        is_papers = (family, gradient, optimizer) == ("truncated_normal", "score", "adagrad") and particles > 1
+        ascending = closed_form_steps(program, rate) if is_papers else program.steps(optimizer, rate)
+        ascent = _ascend(program, ascending, steps, seed, progress)
         u, logs, elbo = program.draw(ascent.parameters, draws)
-        median = program.percentiles(ascent.parameters, np.array([0.5]))
+        median = program.percentiles(program.marginals(ascent.parameters), np.array([0.5]))
 
     if not np.isfinite(logs).any():
         raise no_value()
@@ -82,7 +83,7 @@ def calibrate(
     belief = target.belief(u[np.isfinite(logs)], best, rng)
     diagnostics = {"elbo": elbo, "steps": len(ascent.elbos), "converged": ascent.converged, **target.counts}
     means, sds = (np.tile(figure(belief.x, axis=0), (len(ascent.elbos), 1)) for figure in (np.mean, np.std))
-    means[:, target.columns], sds[:, target.columns] = np.swapaxes(ascent.moments, 0, 1)
+    means[:, target.columns], sds[:, target.columns] = np.hstack(ascent.moments)
     history = {"elbo": np.array(ascent.elbos), "mean": means, "sd": sds}
     too_narrow = () if family == "fullrank" else _too_narrow(target, belief)
     return replace(belief, diagnostics=diagnostics, history=history, too_narrow=too_narrow)
@@ -99,37 +100,35 @@ def _too_narrow(target: Target, belief: Belief) -> tuple[int, ...]:
     return tuple(columns[drawn < NARROW * whole].tolist())
 
 
-def _ascend(program: Program, svi: SVI, steps: int, seed: int, progress: Progress) -> Ascent:
-    ascent, mark, idle = Ascent(program.start, program.elbo), program.elbo, 0
+def _ascend(program: Program, ascending: Iterator[Step], steps: int, seed: int, progress: Progress) -> Ascent:
+    """From the prior, the ELBO may stall for hundreds of steps and then rise again. So a lack of gain is no stop."""
+    ascent, tested = Ascent(program.start, program.elbo), []
     for window in chunks(steps, WINDOW):
-        average = torch.zeros_like(program.start)
-        for _ in range(window.start, window.stop):
-            svi.step()
+        total, marginals = np.zeros(len(program.start)), []
+        for step in islice(ascending, window.stop - window.start):
             ascent.elbos.append(program.elbo)
-            parameters = pyro.param("parameters").detach()
-            ascent.moments.append(_moments(program, parameters))
-            average += parameters / (window.stop - window.start)
-        elbo = _judge(program, average, seed)
-        if elbo > ascent.elbo:
-            ascent.parameters, ascent.elbo = average, elbo
-        mark, idle = (elbo, 0) if elbo > mark + GAIN * program.target.size else (mark, idle + 1)
-        if not elbo > ascent.elbo - SETBACK * program.target.size:
-            pyro.param("parameters").detach().copy_(ascent.parameters)
-            program.elbo, idle = ascent.elbo, 0
+            marginals.append(step.marginals)
+            total += step.parameters
+        ascent.moments.append(_moments(program, np.array(marginals)))
+        average = torch.from_numpy(total / len(marginals))
+        tested.append(_test_elbo(program, average, seed))
+        if tested[-1] > ascent.elbo:
+            ascent.parameters, ascent.elbo = average, tested[-1]
         progress("raising the ELBO", window.stop / steps)
-        if idle == PATIENCE:
+        last = tested[-STEADY_WINDOWS:]
+        if len(last) == STEADY_WINDOWS and max(last) - min(last) < TOLERANCE * program.target.size:
             ascent.converged = True
             break
     return ascent
 
 
-def _judge(program: Program, parameters: Tensor, seed: int) -> float:
+def _test_elbo(program: Program, parameters: Tensor, seed: int) -> float:
     with seeded(seed):
-        return program.draw(parameters, JUDGES)[2]
+        return program.draw(parameters, TEST_DRAWS)[2]
 
 
-def _moments(program: Program, parameters: Tensor) -> tuple[Floats, Floats]:
-    """Each free unknown's mean and sd, in SI units."""
-    x = program.target.space.values(program.percentiles(parameters, ndtr(NODES)))
+def _moments(program: Program, marginals: Floats) -> Floats:
+    """(2, steps, unknowns): each free unknown's mean and sd, in SI units."""
+    x = program.target.space.values(program.percentiles(marginals, ndtr(NODES)))
     mean = WEIGHTS @ x / WEIGHTS.sum()
-    return mean, np.sqrt(WEIGHTS @ (x - mean) ** 2 / WEIGHTS.sum())
+    return np.array([mean, np.sqrt(WEIGHTS @ (x - mean[:, None]) ** 2 / WEIGHTS.sum())])

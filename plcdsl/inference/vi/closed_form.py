@@ -1,0 +1,57 @@
+"""The industrial paper's own steps, in closed form: truncated normals, the score function and AdaGrad.
+
+A step through Pyro's traces, automatic differentiation and optimiser costs as much as solving 14 particles of the
+paper's network. These settings need none of that. With e = (u − peak) / scale for a draw u,
+
+    ∂ log q / ∂ peak = e / scale − c₁        ∂ log q / ∂ log scale = e² − c₂
+
+where the constants are the same for all particles. They drop out, since the particles' weights add up to zero.
+"""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+from scipy.special import ndtr, ndtri
+
+from plcdsl.core.arrays import Floats
+from plcdsl.core.priors import inside
+from plcdsl.inference.vi.families import UNIFORM_SCALE
+from plcdsl.inference.vi.program import Program, Step
+
+ADAGRAD_EPSILON = 1e-10  # PyTorch's guard against dividing by zero
+
+
+def closed_form_steps(program: Program, rate: float) -> Iterator[Step]:
+    """The steps of `program.steps`, for two particles or more."""
+    centre, unit = program.marginals(program.start)
+    # The program has all shifts and then all stretches of one block, and then those of the next.
+    blocks = np.split(np.arange(2 * len(centre)).reshape(2, -1), [len(program.blocks[0].centre)], axis=1)
+    order = np.concatenate([block.ravel() for block in blocks])
+    parameters, squares = np.zeros((2, 2, len(centre)))
+    peak, scale, direction = centre, unit, np.ones(len(centre))
+    while True:
+        gradient = _gradient(program, peak, scale) * [direction * unit, scale < UNIFORM_SCALE]
+        squares += gradient**2
+        parameters = parameters + rate * gradient / (np.sqrt(squares) + ADAGRAD_EPSILON)
+        past_one = (centre + unit * parameters[0]) % 2 - 1
+        peak, direction = 1 - abs(past_one), -np.sign(past_one)
+        scale = np.minimum(unit * np.exp(parameters[1]), UNIFORM_SCALE)
+        yield Step(parameters.ravel()[order], np.array([peak, scale]))
+
+
+def _gradient(program: Program, peak: Floats, scale: Floats) -> Floats:
+    """An estimate of the ELBO's derivatives in the peaks and in the logarithms of the scales."""
+    below = ndtr(-peak / scale)
+    mass = ndtr((1 - peak) / scale) - below
+    shares = np.hstack(
+        [torch.rand(program.particles, len(each.centre), dtype=torch.float64) for each in program.blocks]
+    )
+    e = ndtri(inside(below + mass * shares))
+    log_q = -(e * e).sum(axis=1) / 2 - np.log(scale * mass * math.sqrt(2 * math.pi)).sum()
+    logs = program.target.log_likelihood(inside(peak + scale * e))
+    values = np.where(np.isfinite(logs), logs, program.stand_in(logs)) - log_q
+    program.elbo = float(values.mean())
+    weights = (values - program.elbo) / (program.particles - 1)  # Each baseline is the mean of the other particles.
+    return np.array([weights @ e / scale, weights @ (e * e)])
