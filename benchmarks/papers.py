@@ -102,13 +102,13 @@ def motors_or_constants(seed: int) -> str:
     return generate.industrial(seed, unknown_types=True).replace(" | double_rlc", "")
 
 
-VI = STUDENT, "sensitivity rank : oat(threshold = 0.5 %)", "calibrate fit : vi(start = prior)"
+VI = STUDENT, "sensitivity rank : oat(threshold = 0.5 %)", "calibrate fit : vi(steps = 5000, start = prior)"
 STUDIES = {
     "industrial5": Study("Industrial paper, Table 5", generate.industrial, 10, VI, VI, parameter_errors),
     "industrial6": Study(
         "Industrial paper, Table 6",
         motors_or_constants,
-        4,
+        3,
         (STUDENT, "search fit : greedy(method = vi)"),
         (STUDENT, "search fit : greedy(steps = 60, samples = 200, method = vi)"),
         motors,
@@ -116,9 +116,9 @@ STUDIES = {
     "home": Study(
         "Home paper, Tables 5 and 6",
         generate.home,
-        8,
+        4,
         (NORMAL, "search fit : greedy"),
-        (NORMAL, "search fit : greedy(starts = 3, steps = 120, samples = 300, step_samples = 50)"),
+        (NORMAL, "search fit : greedy(starts = 3, samples = 1000, step_samples = 100)"),
         main_load_and_wires,
         (
             *(f"transmitter T{ohms} at R1.O4 : resistor(R = {ohms} ohm)" for ohms in (10, 400)),

@@ -16,14 +16,21 @@ from plcdsl.inference.sensitivity import fitted_magnitudes, oat
 from plcdsl.inference.sobol import sobol
 from plcdsl.problem.problem import Problem
 
-KEEP = 20  # unknowns in a whole fit of Algorithm 1
-SOBOL_SAMPLES = 3000  # or as many as a fit has, if that is fewer
-STEP_SAMPLES = 300  # likewise
-THRESHOLD = 0.005  # of the industrial paper's pruning
-VALUES_EVERY = 3  # steps of Algorithm 1, one refits this many values in place of a type
-SAME_MODE = 1.05  # the factor on the best score within which a fit counts as having found that mode
-SCORED_DRAWS = 64
-VI_DRAWS = 256
+# The home paper's settings, from its sections 3.4 and 4.
+STARTS = 10  # whole fits under random types
+KEEP = 20  # unknowns in a whole fit
+SOBOL_SAMPLES = 3000  # for each unknown, or as many as a whole fit has if that is fewer
+STEP_SAMPLES = 300  # in the fit of one proposal, or as many as a whole fit has if that is fewer
+VALUES_EVERY, VALUES_AT_ONCE = 3, 3  # Every third proposal refits three random unknowns, and changes no type.
+METROPOLIS_STEPS = 1  # for each sample at each stage, as in Ching and Chen's TMCMC, which the paper cites
+
+# The industrial paper's settings, from its section 4.
+THRESHOLD = 0.005  # the least share in `oat` of an unknown that is fitted
+TRIPLET = 3  # loads that a proposal redraws
+
+SAME_MODE = 1.05  # A last fit whose CRPS is within this factor of the best has found the same mode.
+SCORED_DRAWS = 64  # The CRPS is taken over this many draws.
+VI_DRAWS = 256  # Each fit by `vi` keeps this many draws, which cost less than twenty of its steps.
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +61,7 @@ class Fitter:
             columns = columns[oat(space, columns, response, progress).kept(None if self.keep else THRESHOLD, self.keep)]
         problem = self._only(columns, x, types)
         if self.method == "tmcmc":
-            return self._scored(tmcmc.calibrate(problem, self.rng, progress, samples=samples))
+            return self._sampled(problem, samples, progress)
         if self.method == "auto":
             return self._scored(auto.calibrate(problem, self.rng, progress))
         from plcdsl.inference.vi import vi
@@ -63,7 +70,11 @@ class Fitter:
         return self._scored(vi.calibrate(problem, self.rng, progress, start="prior", steps=steps, draws=VI_DRAWS))
 
     def part(self, columns: Ints, x: Floats, types: Ints, samples: int) -> Candidate:
-        return self._scored(tmcmc.calibrate(self._only(columns, x, types), self.rng, silent, samples=samples))
+        """Fits only these unknowns."""
+        return self._sampled(self._only(columns, x, types), samples, silent)
+
+    def _sampled(self, problem: Problem, samples: int, progress: Progress) -> Candidate:
+        return self._scored(tmcmc.calibrate(problem, self.rng, progress, samples=samples, steps=METROPOLIS_STEPS))
 
     def _only(self, columns: Ints, x: Floats, types: Ints) -> Problem:
         """Noise levels and fixtures are always fitted."""
@@ -96,7 +107,7 @@ def search(
     """Options that are left out take the values of the paper that `method` belongs to."""
     space, fitter, home = problem.space, Fitter(problem, rng, method, keep, samples), method == "tmcmc"
     typed = problem.choices[space.typed[problem.choices]]
-    starts, changes = starts or (10 if home else 1), min(changes or (1 if home else 3), len(typed))
+    starts, changes = starts or (STARTS if home else 1), min(changes or (1 if home else TRIPLET), len(typed))
     step_samples = step_samples or min(STEP_SAMPLES, samples or STEP_SAMPLES)
 
     def start(index: int) -> Candidate:
@@ -108,9 +119,8 @@ def search(
     def propose(step: int, current: Belief) -> Candidate:
         types = current.best_types.copy()
         if home and (step + 1) % VALUES_EVERY == 0:
-            return fitter.part(
-                rng.permutation(fitter.prunable(types))[:VALUES_EVERY], current.best, types, step_samples
-            )
+            columns = rng.permutation(fitter.prunable(types))[:VALUES_AT_ONCE]
+            return fitter.part(columns, current.best, types, step_samples)
         loads = rng.choice(typed, changes, replace=False)
         types[loads] = space.draw(rng, 1)[1][0, loads]
         if not home:

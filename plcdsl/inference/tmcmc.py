@@ -3,12 +3,16 @@
 Each stage raises β as far as the weights allow, resamples, and runs Metropolis chains. It works on z, where each prior
 is a standard normal. A chain needs about as many accepted moves as there are unknowns to forget its start. So that this
 costs the same in any dimension, more unknowns get fewer and longer chains, and each chain gives several samples.
+
+Ching and Chen take one Metropolis step for each sample, which is `steps = 1`. By default a chain takes more between two
+samples, so that a small population mixes too.
 """
 
 import math
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.optimize import brentq
 from scipy.special import logsumexp, ndtr, softmax
 
 from plcdsl.core.arrays import Floats, Ints
@@ -17,15 +21,16 @@ from plcdsl.inference.metropolis import Population, first_size, metropolis_step
 from plcdsl.inference.target import Target, no_value
 from plcdsl.problem.problem import Problem
 
-SAMPLES = 30_000  # the home paper's
-DRAWS = 4000  # that a belief keeps
-EFFECTIVE = 0.5  # the share of effective samples that a stage leaves: weights with a coefficient of variation of 1
-MOVES = 3  # that a chain accepts between two samples, on average
-MOST_STEPS = 20  # between two samples
-ACCEPTANCE = 0.25  # that the step size is tuned to
-LARGEST_STEP = 2.0  # in differences between two samples
-BISECTIONS = 24  # for each rise of β, on a logarithmic scale
-FEWEST_CHAINS = 32
+SAMPLES = 30_000  # The home paper's population.
+DRAWS = 4000  # A belief keeps at most this many of the samples.
+EFFECTIVE_SHARE = (
+    0.5  # Ching and Chen raise β until the weights' coefficient of variation is 1, which leaves this share.
+)
+ACCEPTANCE = 0.25  # The step size is tuned to this rate, near the best for a random walk (Roberts, Gelman and Gilks).
+MOVES = 3  # By default, a chain steps until it has accepted this many moves on average before it gives a sample,
+MOST_STEPS = 20  # or until it has taken this many steps.
+LARGEST_STEP = 2.0  # A step is a multiple of the difference between two samples; a longer one leaves the population.
+FEWEST_CHAINS = 32  # Fewer would lose modes in resampling, and leave the solver's batches small.
 
 
 @dataclass(frozen=True)
@@ -36,7 +41,9 @@ class Stage:
     step_size: float  # as the stage left it
 
 
-def calibrate(problem: Problem, rng: np.random.Generator, progress: Progress, *, samples: int = SAMPLES) -> Belief:
+def calibrate(
+    problem: Problem, rng: np.random.Generator, progress: Progress, *, samples: int = SAMPLES, steps: int | None = None
+) -> Belief:
     target = Target(problem)
     z = rng.standard_normal((samples, target.size))
     population = Population(z, target.log_likelihood(ndtr(z)))
@@ -47,7 +54,7 @@ def calibrate(problem: Problem, rng: np.random.Generator, progress: Progress, *,
         beta = next_beta(population.logs, stage.beta)
         gains = (beta - stage.beta) * population.logs
         evidence.append(evidence[-1] + float(logsumexp(gains)) - math.log(samples))
-        population, stage = _advance(target, population, softmax(gains), replace(stage, beta=beta), rng)
+        population, stage = _advance(target, population, softmax(gains), replace(stage, beta=beta), steps, rng)
         stages.append(stage)
         # β grows by about the same factor at each stage.
         progress("tempering", 1.0 if beta == 1 else 1 - math.log(beta) / math.log(stages[0].beta))
@@ -72,39 +79,43 @@ def next_beta(logs: Floats, beta: float) -> float:
     """The highest β, up to 1, whose weights leave enough effective samples among those that have a value."""
     below = logs[np.isfinite(logs)] - logs.max()
 
-    def enough(rise: float) -> bool:
-        weights = np.exp(rise * below)
-        return bool(weights.sum() ** 2 >= EFFECTIVE * len(weights) * (weights**2).sum())
+    def surplus(log_rise: float) -> float:
+        weights = np.exp(math.exp(log_rise) * below)
+        return float(weights.sum() ** 2 / (weights**2).sum() / len(weights) - EFFECTIVE_SHARE)
 
-    low, high = max(1e-9 * beta, 1e-150), 1 - beta
-    if enough(high):
+    highest = math.log(1 - beta)
+    if surplus(highest) >= 0:
         return 1.0
-    for _ in range(BISECTIONS):
-        middle = math.sqrt(low * high)
-        low, high = (middle, high) if enough(middle) else (low, middle)
-    return min(beta + low, 1.0)
+    # A rise that changes no weight by more than a tenth leaves enough. It must also change β, despite rounding.
+    lowest = math.log(0.1 / -below.min())
+    return min(max(beta + math.exp(brentq(surplus, lowest, highest)), beta * (1 + 1e-9)), 1.0)
 
 
 def _advance(
-    target: Target, population: Population, weights: Floats, stage: Stage, rng: np.random.Generator
+    target: Target, population: Population, weights: Floats, stage: Stage, steps: int | None, rng: np.random.Generator
 ) -> tuple[Population, Stage]:
     """An equally weighted population at the stage's β."""
     samples = len(weights)
-    legs = max(1, min(math.ceil(target.size / MOVES), samples // FEWEST_CHAINS))
+    moves = MOVES if steps is None else steps * ACCEPTANCE
+    per_chain = max(1, min(math.ceil(target.size / moves), samples // FEWEST_CHAINS))
+
+    def is_sample_due(rates: list[float]) -> bool:
+        return len(rates) == steps if steps else sum(rates) >= MOVES or len(rates) == MOST_STEPS
+
     pool = population.z[_resample(weights, samples, rng)]
-    chains = population[_resample(weights, math.ceil(samples / legs), rng)]
+    chains = population[_resample(weights, math.ceil(samples / per_chain), rng)]
     kept, size = [], stage.step_size
     rates: list[float] = []
-    for _ in range(legs):
+    for _ in range(per_chain):
         first = len(rates)
-        while sum(rates[first:]) < MOVES and len(rates) - first < MOST_STEPS:
+        while not is_sample_due(rates[first:]):
             chains, moved, tuned = metropolis_step(target.log_likelihood, chains, pool, stage.beta, size, rng)
             rates.append(float(moved.mean()))
             surplus = (moved[tuned] - ACCEPTANCE).sum() / max(tuned.sum(), 1)
             size = min(size * math.exp(surplus / math.sqrt(len(rates))), LARGEST_STEP)
         kept.append(chains)
     # Chain by chain, so that the next resampling spreads its picks evenly over the chains.
-    z = np.stack([part.z for part in kept], axis=1).reshape(legs * len(chains.z), target.size)
+    z = np.stack([part.z for part in kept], axis=1).reshape(per_chain * len(chains.z), target.size)
     logs = np.stack([part.logs for part in kept], axis=1).ravel()
     return Population(z[:samples], logs[:samples]), Stage(stage.beta, len(rates), float(np.mean(rates)), size)
 

@@ -22,6 +22,13 @@ def test_the_posterior_and_its_evidence_match_quadrature(noise):
     assert (np.diff(belief.history["beta"]) > 0).all() and belief.history["beta"][-1] == 1
 
 
+def test_one_step_for_each_sample_costs_one_evaluation_and_still_matches_quadrature():
+    problem = problem_of(tee(noise=0.01))
+    belief = calibrate(problem, np.random.default_rng(0), silent, samples=8000, steps=1)
+    assert_matches_quadrature(belief, problem)
+    assert belief.diagnostics["evaluations"] == 8000 * (belief.diagnostics["stages"] + 1)
+
+
 def test_two_modes_come_in_the_right_proportion():
     """Each length belongs to two values of `a`, and the positive one's mode is three times as wide."""
     problem = problem_of(

@@ -45,6 +45,10 @@ class Vi(StepOptions):
 class Tmcmc(StepOptions):
     samples: Annotated[int, count("samples", "at each stage", 30_000, low=2)]
     tolerance: Tolerance
+    steps: Annotated[
+        int | None,
+        count("steps", "Metropolis steps for each sample at each stage; by default enough for three moves", high=1000),
+    ]
 
 
 @dataclass(frozen=True)
