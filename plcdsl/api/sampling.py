@@ -72,7 +72,7 @@ class Sampler:
         posterior = _posterior(netlist, fit, scenario, seed, frequencies) if fit else None
         plan = compile_plan(posterior.network(network, frequencies) if posterior else network, query)
         replaced = circuit_names(space, [network], posterior.curves if posterior else None)
-        declared = np.array([unknown.scenario in (None, scenario) for unknown in space.unknowns], bool)
+        declared = np.array([unknown.scenario in (None, *network.scenarios) for unknown in space.unknowns], bool)
         columns = np.flatnonzero(space.with_role("network") & declared & ~np.isin(space.names, list(replaced)))
         choices = np.array([index for index in plan.choices if space.choices[index].name not in replaced], np.int64)
         return cls(space, columns, choices, tuple(pairs), shapes, Solver(plan, planar=True), taps, posterior, seed)

@@ -20,6 +20,8 @@ transmitter T at a : delta(source = 50 ohm, ground = [50 ohm, 90 ohm], between =
 receiver X at b : star(line = 50 ohm, ground = 50 ohm)
 receiver Y at b on L2, N : resistor(R = 50 ohm)
 scenario quiet { remove it }
+scenario late { load lamp at a on L2, N : impedance(z ~ uniform(50 ohm, 90 ohm)) }
+scenario night : late { remove it }
 """
 MATCHED = """conductors L, N
 outlet a, b
@@ -35,7 +37,7 @@ def sampled(out, *arguments):
     return xr.load_dataset(out)
 
 
-@pytest.mark.parametrize("scenario", [None, "quiet"])
+@pytest.mark.parametrize("scenario", [None, "quiet", "night"])
 def test_each_sample_is_the_models_h_at_its_values(scenario):
     model = plcdsl.loads(MIXED).during(scenario)
     samples, rows = model.sample(4), model.rows
