@@ -4,7 +4,7 @@ import os
 import re
 import unicodedata
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 from pathlib import Path
 
@@ -18,6 +18,7 @@ from plcdsl.syntax import tree
 from plcdsl.syntax.parser import recover
 
 _LIBRARY = "plcdsl/"  # an include that begins so names a file of the package's own
+_recover_shipped = lru_cache(recover)  # A data set of new networks includes the same files thousands of times.
 
 
 def read_source(path: Path, span: Span | None = None, room: int = limits.SOURCE_BYTES) -> Source:
@@ -77,7 +78,8 @@ class Files:
         try:
             if self._room < 0:
                 raise _too_long(Span(source, 1))
-            file, diagnostics = recover(source)
+            is_as_shipped = source in self.shipped and trail[-1] not in self._held
+            file, diagnostics = _recover_shipped(source) if is_as_shipped else recover(source)
         except PlcError as error:
             raise self._report.stop(error) from None
         if diagnostics:
