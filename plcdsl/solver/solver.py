@@ -10,11 +10,12 @@ from numpy.typing import DTypeLike
 
 from plcdsl.core.arrays import Complexes, Floats, Ints, Reals
 from plcdsl.core.curves import Curves
-from plcdsl.plan.plan import Plan
+from plcdsl.plan.plan import Plan, Products
 from plcdsl.plan.tape import ZERO
 from plcdsl.solver.kernel import EACH_SLOT, END, Linked, run
 from plcdsl.solver.lanes import LANES
 from plcdsl.solver.linker import link
+from plcdsl.solver.products import add_products
 from plcdsl.solver.threads import chunks, cores, in_parallel
 
 WORK_FOR_A_THREAD = 400_000  # words of code times tiles: about a millisecond
@@ -22,6 +23,7 @@ SAMPLES_IN_A_TURN = 4 * LANES  # of a thread, at most, so that a slow core holds
 CODES_IN_A_TURN = 16
 HUGE_PAGE = 2**18  # doubles, or 2 MiB
 KEPT_STORES, KEPT_CODES = 8, 32  # by each solver, for its next calls
+KEPT_OPERANDS, FEWEST_CODES = 12_000_000, 8  # a long program keeps fewer codes, which take some 16 bytes for each
 
 
 class Wanted(NamedTuple):
@@ -29,6 +31,7 @@ class Wanted(NamedTuple):
     phase: bool = False
     columns: bytes | None = None  # in place of the values: these rows of the plan's derivatives, with −1 for zeros
     single: bool = False
+    factors: bool = False  # in place of the values: those of the plan's `Products`
 
 
 class Solver:
@@ -45,7 +48,8 @@ class Solver:
         self._tiles = _tiled(plan.tables)
         self._layout = self._lay_out()
         self._stores = lru_cache(KEPT_STORES)(self._list_stores)
-        self._linked = lru_cache(KEPT_CODES)(self._link)
+        kept = min(KEPT_CODES, max(FEWEST_CODES, KEPT_OPERANDS // max(1, len(plan.program.operands))))
+        self._linked = lru_cache(kept)(self._link)
 
     def __reduce__(self) -> tuple[Callable[..., Any], tuple[Plan, bool]]:
         return Solver, (self.plan, self.planar)
@@ -80,6 +84,9 @@ class Solver:
         rows[plan.columns] = np.arange(len(plan.columns))
         known = {name: len(plan.columns) + 2 * index for index, name in enumerate(plan.curves)}
         rows[len(x) :] = [known[name] + part if name in known else -1 for name in names for part in range(2)]
+        if isinstance(plan.derivatives, Products):
+            assert not phase
+            return self._multiplied(plan.derivatives, x, types, rows[columns], dtype, curves)
         shape, single = (len(columns), _parts(phase) * plan.rows), np.dtype(dtype) == np.float32
         wanted, size = Wanted(False, phase, rows[columns].tobytes(), single), shape[0] * shape[1]
         results = self._solve(wanted, x[None], types, curves, math.ceil(size / 2) if single else size)
@@ -87,6 +94,25 @@ class Solver:
 
     def code(self, wanted: Wanted, types: Ints) -> Linked:
         return self._linked(wanted, types.tobytes())
+
+    def _multiplied(
+        self, products: Products, x: Floats, types: Ints, columns: Ints, dtype: DTypeLike, curves: Curves | None
+    ) -> Reals:
+        """The derivatives in these of the plan's columns, with −1 for zeros. The factors are held for one tile."""
+        plan, tiles = self.plan, self._tiles.copy()
+        linked = self.code(Wanted(factors=True), np.asarray(types, np.int64))
+        if curves and plan.curves:
+            tiles[:, list(plan.curves.values())] = _tiled(curves.at(tuple(plan.curves), plan.frequencies))[0]
+        rows = np.full(len(plan.columns) + 2 * len(plan.curves), -1)
+        rows[columns[columns >= 0]] = np.flatnonzero(columns >= 0)
+        x, shape = np.ascontiguousarray(x[None], float), (len(plan.times), len(products.factors), 2, LANES)
+        factors, derivatives = _on_huge_pages(1, math.prod(shape)), np.zeros(len(columns) * plan.rows + LANES, dtype)
+        for index, tile in enumerate(chunks(self._frequencies, LANES)):
+            run(linked, plan.program.numbers, tiles[index : index + 1], LANES, plan.times, x, factors)
+            for slot, own in enumerate(factors.reshape(shape)):
+                points, first = plan.rows // plan.responses, slot * self._frequencies + tile.start
+                add_products(products, own, rows, tile.stop - tile.start, points, derivatives[first:])
+        return derivatives[:-LANES].reshape(len(columns), plan.rows)
 
     def _solve(self, wanted: Wanted, x: Floats, types: Ints, curves: Curves | None, width: int) -> Floats:
         x, types = np.ascontiguousarray(x, float), np.asarray(types, np.int64)
@@ -143,12 +169,16 @@ class Solver:
     def _list_stores(self, wanted: Wanted) -> Ints:
         """For each run of results: its value and weight, and the literals of its `STORE`."""
         plan, layout = self.plan, self._layout
-        if wanted.complex:
+        if wanted.factors:
+            assert isinstance(plan.derivatives, Products)
+            products, apart = plan.derivatives.factors.reshape(-1, 1, 2), LANES
+            layout = np.array([[0, len(products) * LANES, 1]])
+        elif wanted.complex:
             products, layout, apart = np.stack([plan.real, plan.imaginary]), layout * 2, 1
         elif wanted.columns is None:
             products, apart = np.stack([plan.magnitude, plan.phase][: _parts(wanted.phase)]), plan.rows
         else:
-            assert plan.derivatives is not None
+            assert isinstance(plan.derivatives, np.ndarray)
             rows = np.frombuffer(wanted.columns, np.int64)
             slopes = np.full((len(rows), plan.responses, 3), ZERO)
             slopes[rows >= 0] = plan.derivatives[rows[rows >= 0]]
