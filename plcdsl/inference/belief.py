@@ -52,5 +52,6 @@ def completed(
     all_types[:, problem.choices] = types[..., problem.choices]
     x = np.where(problem.held, problem.anchor, np.where(problem.free(all_types), x, fresh))
     best = np.where(problem.held, problem.anchor, np.where(problem.free(best_types), best, problem.space.nominal))
-    band_hz = float(problem.data.frequency.min()), float(problem.data.frequency.max())
+    solved = np.concatenate([part.solver.plan.frequencies for part in problem.observations])  # a mean has many
+    band_hz = float(solved.min()), float(solved.max())
     return Belief(x, all_types, best, best_types, problem.held, band_hz=band_hz)

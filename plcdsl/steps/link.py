@@ -36,11 +36,11 @@ def link(step: Step, state: State, rng: np.random.Generator, progress: Progress)
     plans = routes_of(budget.draws.network(network, carriers), list(dict.fromkeys(stand_ins)), carriers)
     if step.swept is None:
         return _result(step, network, budget, stand_ins, plans, state.truth, progress), state
-    plans, values, results = list(plans), step.swept.values, list[StepResult]()
+    kept, values, results = list(plans), step.swept.values, list[StepResult]()
     for index, (value, options) in enumerate(zip(values, step.swept.options, strict=True)):
         progress(f"sweeping {step.swept.name}", index / len(values))
         own = Budget.of(replace(step, options=options), state)
-        results.append(_result(step, network, replace(own, draws=at_value(own.draws, value)), stand_ins, plans))
+        results.append(_result(step, network, replace(own, draws=at_value(own.draws, value)), stand_ins, kept))
     table = stacked(step.swept.name, values, [each.tables["link"] for each in results])
     notes = tuple(dict.fromkeys(note for each in results for note in each.notes))
     return StepResult(step, {"link": table}, notes=notes), state

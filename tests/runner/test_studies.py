@@ -10,8 +10,8 @@ from support.runs import contents, table, written
 import plcdsl
 from plcdsl.cli import main
 from plcdsl.plan.compiler import compile_plan
+from plcdsl.prediction.channels import swept
 from plcdsl.runner.executor import execute
-from plcdsl.steps import simulate
 
 SITE = """conductors L, N
 sweep linear(start = 1 MHz, stop = 20 MHz, points = 8)
@@ -68,7 +68,7 @@ def test_a_scenario_sets_from_the_swept_value_and_a_method_sees_it(tmp_path):
 
 def test_fifty_values_go_through_one_plan_into_one_table_and_add_no_unknown(tmp_path, monkeypatch):
     plans = []
-    monkeypatch.setattr(simulate, "compile_plan", lambda *asked: plans.append(asked) or compile_plan(*asked))
+    monkeypatch.setattr(swept, "compile_plan", lambda *asked: plans.append(asked) or compile_plan(*asked))
     text = f"{SITE}simulate it of A -> B for drop in log(1 m, 50 m, 50)"
     results = plcdsl.run(written(tmp_path, text))
     assert len(plans) == 1

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from support.netlists import check, messages
 
+from plcdsl.inference.belief import completed
 from plcdsl.library.band_plans import BAND_PLANS
 from plcdsl.problem.assembly import build_problem
 from plcdsl.runner.executor import execute
@@ -113,6 +114,13 @@ def test_the_prediction_is_the_snr_of_link_and_has_exact_slopes(read, tmp_path, 
     steps = 1e-5 * np.eye(len(x))[:2]
     slopes = (problem.predict(x + steps, types) - problem.predict(x - steps, types)) / 2e-5
     assert problem.jacobian(x, types, np.arange(2)) == pytest.approx(slopes, rel=1e-5)
+
+
+def test_a_mean_over_the_band_has_measured_all_of_it(read):
+    netlist = read("meter,snr_db\none,9\n")
+    problem, space = build_problem(netlist, [netlist.measurements["m"]], derivatives=False), netlist.space
+    x, types = space.draw(rng := np.random.default_rng(0), 2)
+    assert completed(problem, x, types, x[0], types[0], rng).band_hz == (G3[0], G3[-1])
 
 
 def test_a_link_takes_the_noise_that_a_fit_has_learnt(read, tmp_path):
