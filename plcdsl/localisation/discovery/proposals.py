@@ -46,8 +46,7 @@ class Proposals:
             self._cables |= dict.fromkeys(scan.metres, scan)
             for load in (each for each in declared.elements if each.path in scan.loads and not each.choices):
                 if free := load.models[0].free:
-                    modes = helmert(free.wires) * np.sqrt(REFERENCE_OHMS / 2)
-                    self._loads[free.name] = modes @ scan.loads[load.path][1][:, : free.wires, : free.wires] @ modes.T
+                    self._loads[free.name] = _in_modes(scan.loads[load.path][1][:, : free.wires, : free.wires])
                     if free.round_trip is not ONE and load.path not in added:
                         self._hosts[load.nodes[0]] = free.name
 
@@ -72,7 +71,7 @@ class Proposals:
             return None
         distance = self._found[site][1].distance if site in self._found else 0.0
         load = None if hosts else Proposal(Finding(site, "load", 0.0, distance), node, {})
-        if cable not in self._cables:
+        if cable not in self._cables or len(self._cables[cable].conductors[cable]) <= node.shape[-1]:
             return load
         propagation, admittance = self._waves(cable, node.shape[-1])
         own = cayley(node).diagonal(axis1=1, axis2=2)
@@ -104,11 +103,19 @@ class Proposals:
 
     def _behind(self, cable: str, metres: float, end: Complexes) -> Complexes:
         """An admittance as seen through a length of cable. A negative length takes the cable away."""
-        propagation, admittance = self._waves(cable, end.shape[-1])
-        roots, ways = np.sqrt(admittance), np.exp(-metres * propagation)
-        scales, trips = (each[:, None] * each[..., None] for each in (roots, ways))
-        return np.asarray(cayley(cayley(end / scales) * trips) * scales)
+        scan, count = self._cables[cable], end.shape[-1]
+        line = scan.circuit.cables[cable][0].line.cut(metres / scan.metres[cable])
+        parts = _in_modes(line.admittances[..., : count + 1, : count + 1])
+        admittance = parts.sum(axis=1)
+        way = np.linalg.solve(admittance, np.einsum("fm,fmik->fik", np.exp(-line.nepers), parts))
+        return np.asarray(admittance @ cayley(way @ cayley(np.linalg.solve(admittance, end)) @ way))
 
     def _waves(self, cable: str, modes: int) -> tuple[Complexes, Complexes]:
         propagation, admittance = waves_of(self._cables[cable], cable, np.sqrt(2) * helmert(modes + 1))
         return propagation, REFERENCE_OHMS * admittance
+
+
+def _in_modes(admittances: Complexes) -> Complexes:
+    """Of matrices among conductors."""
+    modes = helmert(admittances.shape[-1]) * np.sqrt(REFERENCE_OHMS / 2)
+    return np.asarray(modes @ admittances @ modes.T)
