@@ -1,5 +1,6 @@
 """The default method without its draws, for a caller that weighs one network against another by their evidence."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
@@ -9,18 +10,17 @@ from scipy.special import ndtri
 from plcdsl.core.arrays import Complexes, Floats, Ints
 from plcdsl.core.curves import Curves
 from plcdsl.core.space import Space
-from plcdsl.inference.auto.climbing import Climb
+from plcdsl.inference.auto.adapting import finished, with_other_options
 from plcdsl.inference.auto.landscape import Point
 from plcdsl.inference.auto.members import Member
 from plcdsl.inference.auto.modes import Fit, settle
 from plcdsl.inference.auto.search import Search
-from plcdsl.inference.auto.tuning import Tuning
+from plcdsl.inference.auto.tuning import TUNING
 from plcdsl.inference.belief import Progress, silent
 from plcdsl.inference.curves.kernel import Kernel
 from plcdsl.inference.linearisation import values
 from plcdsl.problem.problem import Problem
 
-TUNING = Tuning()
 GUESS_ERROR = 0.02  # of a curve that a start gives, at each knot
 
 
@@ -97,28 +97,28 @@ class Start:
 
 
 def searched(problem: Problem, rng: np.random.Generator, progress: Progress, effort: float) -> Mode:
-    """From the prior. With curves, it is half of a plain fit's search."""
+    """From the prior. With curves, it makes only as many attempts as the `effort` asks for."""
+    search = Search(problem, effort, TUNING, rng, progress)
     if not problem.free_curves:
-        return Mode.of(problem, Search(problem, effort, TUNING, rng, progress).run()[0])
-    fits = [fit for _ in range(int(np.ceil(effort))) for fit in Climb(problem, TUNING, rng, progress).run()]
-    return Mode.of(problem, min(fits, key=lambda fit: fit.negative_log_evidence))
+        return Mode.of(problem, search.run()[0])
+    for _ in range(math.ceil(effort)):
+        search.record(search.attempts.with_curves(search.fits))
+    return Mode.of(problem, search.fits[0])
 
 
 def descended(problem: Problem, start: Start) -> Mode:
     """A short descent on the whole band, which another may carry on."""
     if not problem.free_curves:
         return Mode.of(problem, settle(problem, start.point(problem), TUNING))
-    climb = Climb(problem, TUNING, np.random.default_rng(0), silent)  # which draws nothing here
-    return Mode.of(problem, climb.finished([start.member(problem)], TUNING.walls[1:], "")[0])
+    return Mode.of(problem, finished(problem, [start.member(problem)], TUNING.walls[1:], TUNING, silent)[0])
 
 
 def resumed(search: Search, start: Start) -> list[Fit]:
     """What a search gives that need not look further than this start, but for the other options of choices."""
-    problem = search.problem
+    problem, tuning = search.problem, search.tuning
     if not problem.free_curves:
-        return search.run([start.point(problem)])
-    climb, member = Climb(problem, search.tuning, search.rng, search.progress), start.member(problem)
-    fits = climb.finished([member, *climb.with_other_options(member)], search.tuning.walls, "settling the fit")
-    search.attempts.add(*fits)
-    search.trace += climb.trace
-    return search.attempts.fits
+        search.record(search.attempts.settled([start.point(problem)], ()))
+        return search.run()
+    members = with_other_options(problem, [start.member(problem)], tuning)
+    search.record(finished(problem, members, tuning.walls, tuning, search.progress))
+    return search.fits
