@@ -37,7 +37,7 @@ class Layout:
 
 
 @dataclass(frozen=True, eq=False)
-class Fit:
+class Expansion:
     """A block's matrices as power series in 2q / CLOSEST − 1, each of shape (powers, size, size).
 
     With the inductance ℓ, its shortfall Δ against uniform currents, and the excess P − 1 of the skin loss over that
@@ -88,14 +88,14 @@ def solve_field(centres: Complexes, orders: int) -> tuple[Floats, Floats, Floats
 
 
 @cache
-def fits(layout: Layout) -> tuple[Fit, ...]:
+def fits(layout: Layout) -> tuple[Expansion, ...]:
     """One for each block: the polynomials through the field solutions at Chebyshev's nodes."""
     nodes = np.polynomial.chebyshev.chebpts1(DEGREE + 1)
     closeness = (nodes + 1) * CLOSEST / 2
     fields = np.array([solve_field(np.array(layout.centres, complex) * (q + 1 / q), _orders(q)) for q in closeness])
     q = closeness[:, None, None]
 
-    def fit(block: Block) -> Fit:
+    def fit(block: Block) -> Expansion:
         basis = np.array(block.basis)
         inductance, shortfall, excess = (basis @ fields @ basis.T).swapaxes(0, 1)
         samples = (
@@ -103,7 +103,7 @@ def fits(layout: Layout) -> tuple[Fit, ...]:
             q**2 * np.linalg.inv(shortfall),
             q**2 * np.linalg.inv(excess) / (1 - q),
         )
-        return Fit(*(np.tensordot(np.linalg.inv(np.vander(nodes, increasing=True)), y, 1) for y in samples))
+        return Expansion(*(np.tensordot(np.linalg.inv(np.vander(nodes, increasing=True)), y, 1) for y in samples))
 
     return tuple(map(fit, layout.blocks))
 

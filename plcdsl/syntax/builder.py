@@ -110,7 +110,7 @@ class Builder(Transformer[Token, Any]):
         ports = tree.Ports(*_over(transmitters[0], receivers[-1]), transmitters, receivers)
         return tree.Channel(*_head(keyword, ports), ports)
 
-    def replace(self, keyword: Word, targets: tuple[tree.Target, ...], models: tuple[Call, ...] = ()) -> Statement:
+    def replace(self, keyword: Word, targets: tuple[tree.Replaced, ...], models: tuple[Call, ...] = ()) -> Statement:
         return tree.Change(*_head(keyword, *targets, *models), targets, models)
 
     remove = replace
@@ -129,8 +129,8 @@ class Builder(Transformer[Token, Any]):
     def nominal_option(self, keyword: Word, path: Path, option: Path) -> Statement:
         return tree.Nominal(*_head(keyword, option), path, Word(*_over(option, option), option.text))
 
-    def target(self, loads_in: Word | None, path: Path) -> tree.Target:
-        return tree.Target(*_over(loads_in or path, path), loads_in is not None, path)
+    def target(self, loads_in: Word | None, path: Path) -> tree.Replaced:
+        return tree.Replaced(*_over(loads_in or path, path), loads_in is not None, path)
 
     def measurement(
         self, keyword: Word, name: Word, ports: tree.Ports | None, scenario: Word | None, call: Call

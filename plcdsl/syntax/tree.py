@@ -149,7 +149,7 @@ class Ports(Node):
 
 
 @dataclass(frozen=True, slots=True)
-class Target(Node):
+class Replaced(Node):
     loads_in: bool  # `loads in` stands before it, and holds for the later targets too
     path: Path
 
@@ -290,7 +290,7 @@ class Channel(Statement):
 class Change(Statement):
     """`replace`, or without models `remove`."""
 
-    targets: tuple[Target, ...]
+    targets: tuple[Replaced, ...]
     models: tuple[Call, ...]
 
 

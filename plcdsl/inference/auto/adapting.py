@@ -12,7 +12,7 @@ from plcdsl.inference.auto.curve_moves import crossed, neighbourhood, redrawn, s
 from plcdsl.inference.auto.ladder import Allowance, ranked, shortfall, up_to
 from plcdsl.inference.auto.losses import Student
 from plcdsl.inference.auto.members import Member
-from plcdsl.inference.auto.modes import Fit
+from plcdsl.inference.auto.modes import Optimum
 from plcdsl.inference.auto.tuning import Tuning
 from plcdsl.inference.belief import Progress
 from plcdsl.inference.curves.kernel import Kernel
@@ -97,7 +97,7 @@ def with_other_options(problem: Problem, members: list[Member], tuning: Tuning) 
 
 def finished(
     problem: Problem, members: list[Member], walls: Sequence[float], tuning: Tuning, progress: Progress
-) -> list[Fit]:
+) -> list[Optimum]:
     """In their order. The noise and the prior's centre are now the true ones, and each of the `walls` has a round."""
     problem = on_knots(problem)
     stage, members = up_to(problem, np.inf, tuning.most_points), [replace(each, centre=0.0) for each in members]

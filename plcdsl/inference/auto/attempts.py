@@ -26,7 +26,7 @@ from plcdsl.inference.auto.landscape import Landscape, Point
 from plcdsl.inference.auto.linearised_starts import linearised_start
 from plcdsl.inference.auto.local_search import Rivals, searched_around
 from plcdsl.inference.auto.losses import Squares
-from plcdsl.inference.auto.modes import Fit, settle
+from plcdsl.inference.auto.modes import Optimum, settle
 from plcdsl.inference.auto.moves import Moves
 from plcdsl.inference.auto.tracking import Tracking
 from plcdsl.inference.auto.tuning import Tuning
@@ -36,7 +36,7 @@ from plcdsl.problem.problem import Problem
 from plcdsl.solver.threads import in_parallel
 
 # From the best fits so far to new ones. It gives none if it does not apply to those.
-Attempt: TypeAlias = Callable[[Sequence[Fit]], list[Fit]]
+Attempt: TypeAlias = Callable[[Sequence[Optimum]], list[Optimum]]
 
 
 class Attempts:
@@ -68,7 +68,7 @@ class Attempts:
         # About every second linearised start succeeds on a hard network, in a fraction of the time of a climb.
         return [self.linearised, self.linearised, self.linearised, self.tracked, self.hopped_again]
 
-    def with_curves(self, fits: Sequence[Fit]) -> list[Fit]:
+    def with_curves(self, fits: Sequence[Optimum]) -> list[Optimum]:
         """The first attempt leaves the switches as they are likeliest, such as that for an undeclared coupler."""
         problem, tuning, choices = on_knots(self.problem), self.tuning, self.problem.open_choices
         choices = choices if fits else choices[problem.space.typed[choices]]
@@ -80,7 +80,7 @@ class Attempts:
         members = with_other_options(problem, members[:FEWEST_MEMBERS], tuning)
         return finished(problem, members, tuning.walls, tuning, self.progress)
 
-    def linearised(self, fits: Sequence[Fit]) -> list[Fit]:
+    def linearised(self, fits: Sequence[Optimum]) -> list[Optimum]:
         """Few frequencies serve, unless there are types to choose, or unknowns enough to fit their noise."""
         tuning, problem = self.tuning, self.problem
         is_large = problem.free(problem.first_types).sum() > tuning.many_unknowns
@@ -88,7 +88,7 @@ class Attempts:
         whole = self_scaling(problem, self.tops[-1], points, self.noise, tuning)
         return self.settled(self._linearised(whole, next(self._widths)), fits)
 
-    def annealed(self, fits: Sequence[Fit]) -> list[Fit]:
+    def annealed(self, fits: Sequence[Optimum]) -> list[Optimum]:
         self.progress("annealing the choices", 0)
         anneal, whole = partial(annealed, self.problem, self.moves.wiring, self.tuning), self._landscapes[-1]
         rngs = self.rng.spawn(math.ceil(self.tuning.chains * min(self.effort, 1)))
@@ -99,15 +99,15 @@ class Attempts:
             else self.settled(ends, fits)
         )
 
-    def hopped(self, fits: Sequence[Fit]) -> list[Fit]:
+    def hopped(self, fits: Sequence[Optimum]) -> list[Optimum]:
         return self._hopped(self._drawn(), self._landscapes, fits)
 
-    def hopped_again(self, fits: Sequence[Fit]) -> list[Fit]:
+    def hopped_again(self, fits: Sequence[Optimum]) -> list[Optimum]:
         """From the best fit. On the lowest stages it would forget what it knows."""
         skipped = int(len(self.tops) * self.tuning.skipped_stages)
         return self._hopped([fits[0].point, *self._others], self._landscapes[skipped:], fits)
 
-    def tracked(self, fits: Sequence[Fit]) -> list[Fit]:
+    def tracked(self, fits: Sequence[Optimum]) -> list[Optimum]:
         """Only where the best fit is far off, and some length is in doubt by half a wave.
 
         It gives up after two stages in a row that stay far off, as they do where the netlist is wrong.
@@ -126,20 +126,20 @@ class Attempts:
         stages = (
             Tracking(problem.only(problem.data.frequency <= top), self.moves, offer, self.rng) for top in self.tops[:-1]
         )
-        for members in climb(stages, len(self.tops) - 1, list[Fit](), tuning, self.progress):
+        for members in climb(stages, len(self.tops) - 1, list[Optimum](), tuning, self.progress):
             if (is_lost := self._is_far_off(members[0])) and was_lost:
                 return []
             was_lost = is_lost
         return self.settled([*(fit.point for fit in members), fits[0].point], fits)
 
-    def settled(self, points: Sequence[Point], fits: Sequence[Fit]) -> list[Fit]:
+    def settled(self, points: Sequence[Point], fits: Sequence[Optimum]) -> list[Optimum]:
         """The first point's mode under the real likelihood, after a local search."""
         fit, self._others = settle(self.problem, points[0], self.tuning), list(points[1 : self.tuning.chains])
         donors = [*points[1:2], *(earlier.point for earlier in fits[:1])]
         self.trace.append(fit.point.rms)
         return [fit if self.has_appliances else self.improved(fit, donors, self.tuning.passes)]
 
-    def improved(self, fit: Fit, donors: Sequence[Point], most: int) -> Fit:
+    def improved(self, fit: Optimum, donors: Sequence[Point], most: int) -> Optimum:
         """Where the work buys under one move for each unknown there is one pass; where it buys two, two; and so on."""
         tuning, unknowns = self.tuning, len(fit.landscape.columns(fit.point.types))
         moves = self.effort * tuning.affordable(tuning.pass_work, self.problem.work, unknowns)
@@ -148,7 +148,9 @@ class Attempts:
             fit, self.moves, donors, self.rivals, self.rng, passes, tuning.quiet_passes, self.progress
         )
 
-    def _hopped(self, points: Sequence[Point], landscapes: Sequence[Landscape], fits: Sequence[Fit]) -> list[Fit]:
+    def _hopped(
+        self, points: Sequence[Point], landscapes: Sequence[Landscape], fits: Sequence[Optimum]
+    ) -> list[Optimum]:
         stages = (Hopping(each, self.moves, [fit.point for fit in fits], self.rng) for each in landscapes)
         (chains,) = deque(climb(stages, len(landscapes), list(map(Chain, points)), self.tuning, self.progress), 1)
         return self.settled([chain.point for chain in chains], fits)
@@ -172,7 +174,7 @@ class Attempts:
 
         return _cheapest_first(in_parallel(start, list(zip(widths, self.rng.spawn(len(widths)), strict=True))))
 
-    def _is_far_off(self, fit: Fit) -> bool:
+    def _is_far_off(self, fit: Optimum) -> bool:
         return fit.point.rms > max(self.tuning.lost * self.noise, self.tuning.lost_db)
 
     @cached_property

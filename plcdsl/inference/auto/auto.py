@@ -10,7 +10,7 @@ from plcdsl.core.arrays import Floats
 from plcdsl.core.decibels import DB_PER_NEPER
 from plcdsl.inference.auto.adapting import finished
 from plcdsl.inference.auto.members import Member
-from plcdsl.inference.auto.modes import Fit, settle
+from plcdsl.inference.auto.modes import Optimum, settle
 from plcdsl.inference.auto.refitting import Start, resumed
 from plcdsl.inference.auto.rivals import shares_of, weigh
 from plcdsl.inference.auto.sampling import Sample, Sampler, mix, shuffle_twins
@@ -61,7 +61,7 @@ def calibrate(
     return replace(belief, diagnostics=diagnostics, history=history, curves=sample.curves, best_curves=curves)
 
 
-def _with_discrepancy(problem: Problem, wider: Problem, fits: list[Fit], progress: Progress) -> list[Fit]:
+def _with_discrepancy(problem: Problem, wider: Problem, fits: list[Optimum], progress: Progress) -> list[Optimum]:
     """The model discrepancy of Kennedy and O'Hagan (J. R. Stat. Soc. B 63, 2001), placed inside the network so that it
     follows a change of scenario."""
     if wider.free_curves is None:
@@ -72,7 +72,7 @@ def _with_discrepancy(problem: Problem, wider: Problem, fits: list[Fit], progres
 
 
 def _sample(
-    search: Search, fits: list[Fit], shares: Floats, rng: np.random.Generator, progress: Progress
+    search: Search, fits: list[Optimum], shares: Floats, rng: np.random.Generator, progress: Progress
 ) -> tuple[Sample, int]:
     """The draws, and how many modes they hold besides the best."""
     best, problem, tuning = fits[0], fits[0].landscape.problem, search.tuning

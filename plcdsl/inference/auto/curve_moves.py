@@ -14,6 +14,10 @@ from plcdsl.inference.auto.losses import Student
 from plcdsl.inference.auto.members import Member
 from plcdsl.problem.problem import Problem
 
+# The prior of each capacitance has a random centre, or all members would share them out alike. The centres spread a
+# little wider than the prior, so that some reach a load that has no earth at all.
+CENTRE_SPREAD = 1.3
+
 
 def unexplained(member: Member, problem: Problem, loss: Student) -> Floats:
     """For each datum, its share of the nats by which its frequency costs more than the noise would."""
@@ -39,12 +43,11 @@ def suspicion(member: Member, problem: Problem, loss: Student, nats: Floats) -> 
 def redrawn(member: Member, problem: Problem, groups: Flags, choices: Ints, rng: np.random.Generator) -> Member:
     """With these groups of curves made anew, and their cords. As large a share of the `choices` is drawn anew."""
     curves, own = _owned(member, problem, groups)
-    # The prior of each capacitance gets a random centre. Else all members would share them out alike.
-    centre = np.where(
-        own & (np.arange(len(own)) >= len(problem.held)), rng.standard_normal(len(own)) * 1.3, member.centre
-    )
+    is_capacitance = own & (np.arange(len(own)) >= len(problem.held))
+    centre = np.where(is_capacitance, CENTRE_SPREAD * rng.standard_normal(len(own)), member.centre)
     types, choices = member.types.copy(), choices[rng.random(len(choices)) < groups.mean()]
     types[choices] = [problem.space.choices[choice].option(rng.random()) for choice in choices]
+    # A repair may admit sharper resonances than a first member does.
     kernel = member.kernel.forgetting(groups, rng.random() * (not groups.all()))
     return Member(np.where(own, centre, member.z), types, kernel, member.weights * ~curves[:, None], centre)
 

@@ -12,7 +12,7 @@ from plcdsl.inference.auto.ladder import shortfall
 from plcdsl.inference.auto.landing import aim
 from plcdsl.inference.auto.landscape import Landscape, Point
 from plcdsl.inference.auto.losses import Errors
-from plcdsl.inference.auto.modes import Fit, log_evidence, settle
+from plcdsl.inference.auto.modes import Optimum, log_evidence, settle
 from plcdsl.inference.auto.moves import Move, Moves
 from plcdsl.inference.auto.proposals import Maker, every_move
 from plcdsl.inference.belief import Progress, silent
@@ -63,7 +63,7 @@ def differ(moves: Moves, parts: Sequence[Part], first: Point, second: Point) -> 
 
 
 def searched_around(
-    fit: Fit,
+    fit: Optimum,
     moves: Moves,
     donors: Sequence[Point],
     rivals: Rivals,
@@ -71,7 +71,7 @@ def searched_around(
     passes: int,
     until_quiet: int,
     progress: Progress = silent,
-) -> Fit:
+) -> Optimum:
     """After at most so many passes over the moves. The donors give branches to the first.
 
     It ends when a pass gains next to nothing or, at the noise, when `until_quiet` in a row do.
@@ -87,7 +87,7 @@ def searched_around(
     return fit
 
 
-def _affordable(fit: Fit, moves: Moves, donors: Sequence[Point], rng: np.random.Generator) -> list[Maker]:
+def _affordable(fit: Optimum, moves: Moves, donors: Sequence[Point], rng: np.random.Generator) -> list[Maker]:
     """Every move or, in a very large problem, a draw of those that promise most."""
     landscape, point, makers = fit.landscape, fit.point, list(every_move(moves, fit.point.types, donors))
     size = len(landscape.problem.data), len(landscape.columns(point.types))
@@ -99,7 +99,7 @@ def _affordable(fit: Fit, moves: Moves, donors: Sequence[Point], rng: np.random.
 
 
 def _pass(
-    fit: Fit, moves: Moves, makers: Sequence[Maker], rivals: Rivals, rng: np.random.Generator
+    fit: Optimum, moves: Moves, makers: Sequence[Maker], rivals: Rivals, rng: np.random.Generator
 ) -> tuple[Point, float]:
     """The best point, and the nats gained."""
     tuning, point, waiting, gained = moves.tuning, fit.point, list(makers), 0.0
@@ -122,7 +122,7 @@ def _pass(
     return point, gained
 
 
-def _sample(fit: Fit, rng: np.random.Generator) -> Landscape:
+def _sample(fit: Optimum, rng: np.random.Generator) -> Landscape:
     """Each pass draws its own frequencies, and more of them where the residual is large."""
     whole, tuning = fit.landscape, fit.landscape.tuning
     problem, squares = whole.problem, np.nan_to_num(whole.loss.whiten(fit.point.residuals).residuals) ** 2
@@ -135,7 +135,7 @@ def _sample(fit: Fit, rng: np.random.Generator) -> Landscape:
     return replace(whole, problem=part, loss=Errors(part.likelihood, fit.noise.x))
 
 
-def _attempt(fit: Fit, point: Point, screen: Screen, job: tuple[Move, np.random.Generator]) -> tuple[float, Point]:
+def _attempt(fit: Optimum, point: Point, screen: Screen, job: tuple[Move, np.random.Generator]) -> tuple[float, Point]:
     """The gain in evidence, and where. One that the screen shows is checked on all the data."""
     whole, tuning, (move, rng) = fit.landscape, fit.landscape.tuning, job
     tolerance = tuning.rough / 3 * fit.inflation

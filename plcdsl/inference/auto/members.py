@@ -13,7 +13,7 @@ from plcdsl.core.arrays import Complexes, Floats, Ints, Reals
 from plcdsl.core.curves import Curves
 from plcdsl.inference.auto.landscape import Landscape, Point
 from plcdsl.inference.auto.losses import Student
-from plcdsl.inference.auto.modes import Fit, settle
+from plcdsl.inference.auto.modes import Optimum, settle
 from plcdsl.inference.auto.tuning import Tuning
 from plcdsl.inference.curves.basis import Basis
 from plcdsl.inference.curves.kernel import Kernel
@@ -42,7 +42,7 @@ class Member:
         return cls(z, types, kernel, np.zeros(kernel.deviations.shape, complex))
 
     @classmethod
-    def at(cls, fit: Fit, kernel: Kernel) -> Self:
+    def at(cls, fit: Optimum, kernel: Kernel) -> Self:
         """For a kernel that may have more curves than the fit's, which start at their mean."""
         count = len(fit.landscape.problem.held) + len(kernel.dictionary.free.capacitive)
         weights = np.zeros(kernel.deviations.shape, complex)
@@ -97,7 +97,7 @@ class Member:
         kernel = basis.learnt(y, tangent.covariances)
         return type(self)(z, self.types, kernel, basis.weights(y), self.centre, score, len(tangent.columns))
 
-    def fit(self, problem: Problem, loss: Student, wall: float, tuning: Tuning) -> Fit:
+    def fit(self, problem: Problem, loss: Student, wall: float, tuning: Tuning) -> Optimum:
         """The mode under the problem's own likelihood."""
         landscape, point = self._placed(problem, loss, wall, tuning)
         return settle(problem, point, tuning, landscape.basis, wall)

@@ -19,7 +19,7 @@ from plcdsl.problem.structure import Part
 
 
 @dataclass(frozen=True, eq=False)
-class Fit:
+class Optimum:
     """A mode, in the landscape of the noise levels that suit it."""
 
     landscape: Landscape
@@ -34,11 +34,11 @@ class Fit:
     def is_at_noise(self) -> bool:
         return self.inflation == 1
 
-    def gain_on(self, other: "Fit") -> float:
+    def gain_on(self, other: "Optimum") -> float:
         return (other.negative_log_evidence - self.negative_log_evidence) / min(self.inflation, other.inflation)
 
 
-def settle(problem: Problem, point: Point, tuning: Tuning, basis: Basis | None = None, wall: float = np.inf) -> Fit:
+def settle(problem: Problem, point: Point, tuning: Tuning, basis: Basis | None = None, wall: float = np.inf) -> Optimum:
     """Descends under the problem's own likelihood, and infers the noise levels, in turn."""
     landscape = Landscape(problem, Squares(np.ones(len(problem.data))), tuning, basis=basis, wall=wall)
     determined, cost, precise, noise = basis.size / 2 if basis else 0.0, np.inf, False, None
@@ -63,7 +63,7 @@ def settle(problem: Problem, point: Point, tuning: Tuning, basis: Basis | None =
     # Misfit is not independent noise: it counts as no more data than there are directions that could absorb it.
     inflation = 1 + shared * max(len(problem.data) / max(determined, 1) - 1, 1)
     misfit_db = float(np.sqrt(shared or missed) * point.rms)
-    return Fit(
+    return Optimum(
         landscape, point, noise, landscape.negative_log_evidence(point, tangent), determined, misfit_db, inflation
     )
 

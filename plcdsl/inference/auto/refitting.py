@@ -13,7 +13,7 @@ from plcdsl.core.space import Space
 from plcdsl.inference.auto.adapting import finished, with_other_options
 from plcdsl.inference.auto.landscape import Point
 from plcdsl.inference.auto.members import Member
-from plcdsl.inference.auto.modes import Fit, settle
+from plcdsl.inference.auto.modes import Optimum, settle
 from plcdsl.inference.auto.search import Search
 from plcdsl.inference.auto.tuning import TUNING
 from plcdsl.inference.belief import Progress, silent
@@ -38,7 +38,7 @@ class Mode:
     member: Member | None  # with the prior that the curves have learnt
 
     @classmethod
-    def of(cls, problem: Problem, fit: Fit) -> "Mode":
+    def of(cls, problem: Problem, fit: Optimum) -> "Mode":
         x = np.where(problem.space.with_role("noise"), fit.noise.x, values(problem, fit.point.z))
         basis, curves = fit.landscape.basis, fit.landscape.curves(fit.point.z)
         figures = -fit.negative_log_evidence, fit.misfit_db, fit.inflation
@@ -113,7 +113,7 @@ def descended(problem: Problem, start: Start) -> Mode:
     return Mode.of(problem, finished(problem, [start.member(problem)], TUNING.walls[1:], TUNING, silent)[0])
 
 
-def resumed(search: Search, start: Start) -> list[Fit]:
+def resumed(search: Search, start: Start) -> list[Optimum]:
     """What a search gives that need not look further than this start, but for the other options of choices."""
     problem, tuning = search.problem, search.tuning
     if not problem.free_curves:

@@ -8,7 +8,7 @@ from scipy.special import softmax
 from plcdsl.core.arrays import Floats
 from plcdsl.inference.auto.landscape import Point
 from plcdsl.inference.auto.local_search import Rivals, differ, same_types
-from plcdsl.inference.auto.modes import Fit, log_evidence
+from plcdsl.inference.auto.modes import Optimum, log_evidence
 from plcdsl.inference.auto.moves import Moves
 from plcdsl.problem.structure import Part
 from plcdsl.solver.threads import in_parallel
@@ -23,7 +23,7 @@ class Options:
     shares: Floats
 
 
-def weigh(fit: Fit, moves: Moves, rivals: Rivals, rng: np.random.Generator) -> list[Options]:
+def weigh(fit: Optimum, moves: Moves, rivals: Rivals, rng: np.random.Generator) -> list[Options]:
     landscape, best, tuning = fit.landscape, fit.point, moves.tuning
 
     def options(job: tuple[tuple[Part, ...], np.random.Generator]) -> Options:
@@ -56,7 +56,7 @@ def weigh(fit: Fit, moves: Moves, rivals: Rivals, rng: np.random.Generator) -> l
     return [entry for entry in found if len(entry.points) > 1]
 
 
-def shares_of(fits: list[Fit]) -> Floats:
+def shares_of(fits: list[Optimum]) -> Floats:
     """Of the ends of a search for curves. Each set of types has the share that its best evidence gives it.
 
     Those of one set stand for countless modes that the search never met, and Laplace's evidence for hundreds of

@@ -17,7 +17,7 @@ from plcdsl.core.arrays import Floats, Ints
 from plcdsl.core.curves import Curves
 from plcdsl.inference.auto.landscape import Landscape, Point
 from plcdsl.inference.auto.losses import Squares
-from plcdsl.inference.auto.modes import Fit, stepped_draws
+from plcdsl.inference.auto.modes import Optimum, stepped_draws
 from plcdsl.inference.auto.moves import Moves
 from plcdsl.inference.auto.rivals import Options
 from plcdsl.inference.auto.tuning import Tuning
@@ -52,7 +52,7 @@ class Sample:
 class Sampler:
     """Around one fit, and the `options` that rival its modes."""
 
-    def __init__(self, fit: Fit, moves: Moves, options: list[Options], rng: np.random.Generator) -> None:
+    def __init__(self, fit: Optimum, moves: Moves, options: list[Options], rng: np.random.Generator) -> None:
         self.fit, self.moves, self.options, self.tuning = fit, moves, options, moves.tuning
         landscape, best = fit.landscape, fit.point
         modes = (best, moves.parts), *((point, entry.parts) for entry in options for point in entry.points[1:])
@@ -200,7 +200,7 @@ class Sampler:
         return likelihood.errors(self.fit.point.residuals, likelihood.figures(x))[1]
 
 
-def _stiffness(fit: Fit) -> float:
+def _stiffness(fit: Optimum) -> float:
     """A Student-t is flatter by this factor than the squares that reweighting puts in its place."""
     likelihood, x = fit.landscape.problem.likelihood, fit.noise.x
     nu, squares = likelihood.figures(x)[likelihood.data.noise, NU], likelihood.standardised(fit.point.residuals, x) ** 2

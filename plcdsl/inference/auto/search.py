@@ -10,7 +10,7 @@ import numpy as np
 
 from plcdsl.inference.auto.attempts import Attempts
 from plcdsl.inference.auto.ladder import ranked
-from plcdsl.inference.auto.modes import Fit
+from plcdsl.inference.auto.modes import Optimum
 from plcdsl.inference.auto.tuning import Tuning
 from plcdsl.inference.belief import Progress
 from plcdsl.inference.judging.noise_bounds import leans_on_a_floor
@@ -25,10 +25,10 @@ class Search:
         problem = problem if problem.free_curves or seen.all() else problem.only(seen)
         self.problem, self.effort, self.tuning, self.progress = problem, effort, tuning, progress
         self.attempts = Attempts(problem, effort, tuning, rng, self._tell)
-        self.fits: list[Fit] = []  # the best first; some branches of each may be right
+        self.fits: list[Optimum] = []  # the best first; some branches of each may be right
         self.made = 0  # attempts
 
-    def run(self) -> list[Fit]:
+    def run(self) -> list[Optimum]:
         """The best mode, and with curves the other members' too."""
         attempts, turn, idle = self.attempts, 0, 0
         schedule = attempts.schedule(are_cheap=self._affordable >= self.tuning.attempts[0] * self.tuning.overdraft)
@@ -42,7 +42,7 @@ class Search:
             return self.fits
         return [attempts.improved(best, [fit.point for fit in others[:1]], 1) if attempts.has_appliances else best]
 
-    def record(self, found: Sequence[Fit]) -> bool:
+    def record(self, found: Sequence[Optimum]) -> bool:
         """Takes an attempt's fits. Says whether they gain on the best so far by more than the evidence can resolve."""
         if not found:
             return False
@@ -58,7 +58,7 @@ class Search:
         progress = max(made if self._meets_data(self.fits[0]) else 0, idle_cycles, made / self._limit)
         return progress >= self.effort or not has_unknowns
 
-    def _meets_data(self, fit: Fit) -> bool:
+    def _meets_data(self, fit: Optimum) -> bool:
         """Real appliances are seldom met to the noise. A noise floor that is unusually high may hide a wrong mode."""
         problem, power = self.problem, fit.point.rms**2
         if problem.leeway.all() and power <= problem.leeway.mean() + self.attempts.noise**2:
@@ -80,11 +80,8 @@ class Search:
         limit = float(np.clip(self._affordable, min(fewest, tuning.overdraft * self._affordable), most))
         if not self.attempts.has_appliances:
             return limit
-        return (
-            tuning.appliance_attempts
-            if self.fits[0].misfit_db > tuning.slight_db
-            else min(limit, tuning.appliance_attempts)
-        )
+        is_close = self.fits[0].misfit_db <= tuning.slight_db
+        return min(limit, tuning.appliance_attempts) if is_close else tuning.appliance_attempts
 
     def _tell(self, activity: str, fraction: float) -> None:
         self.progress(f"attempt {self.made + 1}, {activity}", fraction)

@@ -130,7 +130,7 @@ class Unroller:
     def _several(self, scope: Scope, item: tree.Node) -> list[Any]:
         """What an item of a list stands for."""
         match item:
-            case tree.Target():
+            case tree.Replaced():
                 return [replace(item, path=path) for path in self._several(scope, item.path)]
             case tree.Value(bare=tree.Path() as path):
                 return [replace(item, nominal=each) for each in self._several(scope, path)]
