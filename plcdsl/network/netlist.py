@@ -12,6 +12,7 @@ from plcdsl.core.allocation import without_collection
 from plcdsl.core.errors import Diagnostic, PlcError, Source
 from plcdsl.core.expressions import constant
 from plcdsl.core.limits import too_many_unknowns
+from plcdsl.library.formulas import builtin_loads
 from plcdsl.network.elements.building import Elements
 from plcdsl.network.elements.bypasses import bypass_notes
 from plcdsl.network.elements.choices import Choices
@@ -202,7 +203,13 @@ def _origins(
     )
     units, paths = tuple(draft.unit for draft in counted), tuple(files.paths.values())
     ranges, names = tuple(draft.physical for draft in counted), tuple(root.symbols)
-    return Origins(files.source, files.file, values, units, ranges, candidates, paths, conductors, names, files.disk)
+    library = {*files.shipped, builtin_loads().statements[0].source}
+    defaults = tuple(
+        column for column, draft in enumerate(counted) if not draft.origin or draft.origin.source in library
+    )
+    return Origins(
+        files.source, files.file, values, units, ranges, candidates, paths, conductors, names, files.disk, defaults
+    )
 
 
 @contextmanager

@@ -41,6 +41,10 @@ class Case:
     terminals: tuple[Terminal, ...]
     model: int  # among the element's
 
+    @property
+    def nodes(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(node for node, _ in self.terminals))
+
 
 @dataclass(frozen=True, eq=False)
 class Element:
@@ -66,7 +70,7 @@ class Element:
     @property
     def places(self) -> tuple[tuple[str, ...], ...]:
         """Its `nodes` under any options."""
-        return tuple(dict.fromkeys(tuple(dict.fromkeys(node for node, _ in case.terminals)) for case in self.cases))
+        return tuple(dict.fromkeys(case.nodes for case in self.cases))
 
     @property
     def nodes(self) -> tuple[str, ...]:
@@ -243,6 +247,7 @@ class Origins:
     conductors: tuple[str, ...]
     names: tuple[str, ...]  # those of the top level, from includes and schedules too
     disk: Path | None  # as `read_netlist` was given it
+    defaults: tuple[int, ...]  # the unknowns whose priors the user never wrote, since they are a model's defaults
 
 
 @dataclass(frozen=True, eq=False)

@@ -29,15 +29,15 @@ class Basis:
 
     def sentences(self, step: Step) -> Iterator[str]:
         if self.source == "prior":
-            yield "It rests on the priors alone, which no measurement has narrowed."
+            yield "The result rests on the priors alone, not on any measurement."
         elif self.source == "nominal" and self.verdict:
-            yield f"It rests on the best point of an earlier fit{_OF_A_FIT[self.verdict]}."
+            yield f"The result rests on the best point of an earlier fit{_OF_A_FIT[self.verdict]}."
         elif self.source == "nominal":
-            yield "It rests on the nominal values, which no measurement has checked."
+            yield "The result rests on the nominal values, not on any measurement."
         elif self.source == "fit" and self.fit != step.name:
-            yield f"It rests on the fit `{self.fit}`{_OF_A_FIT[self.verdict]}."
+            yield f"The result rests on the fit `{self.fit}`{_OF_A_FIT[self.verdict]}."
         if self.unmeasured:
-            yield f"Nobody measured at {listed(self.unmeasured, 'or')}, so a mistake in the plan there may not show."
+            yield f"Nothing was measured at {listed(self.unmeasured, 'or')}, so the plan may be wrong there unnoticed."
 
 
 def bases(run: Run) -> dict[StepResult, Basis]:

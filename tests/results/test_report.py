@@ -87,7 +87,7 @@ def test_a_misfit_heads_the_page_and_taints_what_rests_on_it(tmp_path):
 def test_an_undecided_fit_is_amber_and_its_findings_unconfirmed(fitted):
     page = render_report(undecided(fitted))
     assert 'class="undecided"><h2>The data cannot tell whether the model is right' in verdict_of(page)
-    assert answer_to("What was found?", page).startswith("calibrate fit Unconfirmed")
+    assert answer_to("What was found?", page).startswith("Unconfirmed.")
 
 
 def test_a_prediction_that_misses_is_red(tmp_path):
@@ -98,7 +98,7 @@ def test_a_prediction_that_misses_is_red(tmp_path):
 
 def test_rates_from_priors_are_called_an_assumption_and_exact_ones_are_not(tmp_path):
     guessed, exact = (render_report(finished(tmp_path, text)) for text in (MIMO, MIMO.replace(" +- 1 m", "")))
-    assert re.match("link rates An assumption, not a finding. .*priors.*bit/s", answer_to("Which rates?", guessed))
+    assert re.match("An assumption, not a finding. .*priors.* link rates .*bit/s", answer_to("Which rates?", guessed))
     assert answer_to("Which rates?", exact).startswith("link rates T → X carries")
 
 
@@ -124,7 +124,7 @@ def test_only_a_sure_type_counts_as_plugged_in(fitted):
     )
     assert answer_to("What is plugged in?", render_report(run)) == (
         "calibrate fit fan is of the type motor (97 % sure). lamp is unplugged (over 99 % sure). "
-        "The data do not settle oven."
+        "oven is not settled: it may be of the type motor (60 %) or unplugged (40 %)."
     )
 
 

@@ -1,23 +1,35 @@
-import os
 import re
-import shutil
-from contextlib import contextmanager
 from dataclasses import replace
-from pathlib import Path
-from xml.etree import ElementTree
+from itertools import groupby
 
 import numpy as np
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
+from support.browser import (
+    TEXT_FAULTS,
+    assert_legible,
+    choose,
+    draw_all,
+    in_view,
+    letters,
+    opened,
+    printed,
+    resize,
+    saved,
+    shown,
+    traces,
+    words_in,
+)
 from support.reports import MIMO, MISFIT, chain, covered_office, finished, undecided, unrun, with_two_ports
 from support.runs import WIRING
 
 from plcdsl.output.report.page import render_report
 from plcdsl.results.records import StepResult
 
-OFFLINE = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 EVERYTHING = (
-    WIRING.replace("impedance(z = 300 ohm)", "impedance(z = 300 ohm) | open")
+    WIRING.replace("impedance(z = 300 ohm)", "impedance(z = 300 ohm) | open").replace(
+        "= 6 m +- 1 m", "~ lognormal(6 m, 1.1)"
+    )
     + """receiver Y at B : resistor(R = 20 ohm)
 measurement survey : synthetic(noise = 0.3 dB, seed = 4, phase = true)
 scenario dark {
@@ -37,88 +49,7 @@ PLOTS = {
     "Mean and spread of each unknown",
 }
 WIDTHS = 1920, 390, 1280
-TEXT_FAULTS = (Path(__file__).parents[1] / "support" / "text_faults.js").read_text("utf-8")
 MARKUP = "<img src=x onerror=alert(1)><b>&amp;$data<!--"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium")
-    if not chromium and not os.environ.get("CI"):
-        pytest.skip("`chromium` is not on PATH")
-    assert chromium, "CI must install chromium"
-    with sync_playwright() as playwright:
-        launched = playwright.chromium.launch(executable_path=chromium, args=OFFLINE)
-        yield launched
-        launched.close()
-
-
-@contextmanager
-def opened(browser, text, folder, width=1280, **device):
-    """Fails on any error, dialog or request for another file."""
-    (path := folder / "report.html").write_text(text, "utf-8")
-    page, faults = browser.new_page(viewport={"width": width, "height": 800}, offline=True, **device), []
-    page.set_default_timeout(90_000)
-    page.on("console", lambda message: message.type in ("error", "warning") and faults.append(message.text))
-    page.on("pageerror", lambda error: faults.append(error.stack))
-    page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
-    page.on("request", lambda sent: sent.url.startswith((path.as_uri(), "data:", "blob:")) or faults.append(sent.url))
-    page.add_init_script("requestIdleCallback = (draw) => (window.whenIdle = draw)")  # to spare the processor
-    page.goto(path.as_uri())
-    yield page
-    page.close()
-    assert faults == []
-
-
-def shown(page, title):
-    figure = page.locator(f'figure[aria-label="{title}"]')
-    figure.evaluate("node => node.scrollIntoView()")
-    page.locator(f'figure[aria-label="{title}"]:not(.waiting)').wait_for()
-    return figure
-
-
-def draw_all(page):
-    page.evaluate("dispatchEvent(new Event('beforeprint'))")
-
-
-def resize(page, width):
-    page.set_viewport_size({"width": width, "height": 800})
-    page.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
-
-
-def assert_legible(page):
-    draw_all(page)
-    assert page.evaluate("document.documentElement.scrollWidth <= document.documentElement.clientWidth")
-    assert [*page.locator("header").evaluate(TEXT_FAULTS), *page.locator("main").evaluate(TEXT_FAULTS)] == []
-
-
-def choose(figure, **choices):
-    for name, option in choices.items():
-        figure.locator(f"select[name={name}]").select_option(option)
-
-
-def saved(page, figure, kind):
-    with page.expect_download() as download:
-        figure.get_by_role("button", name=f"Save {kind}").click()
-    return download.value.path().read_bytes()
-
-
-def words_in(picture):
-    return " ".join(" ".join(ElementTree.fromstring(picture).itertext()).split())
-
-
-def in_view(wiring, selector):
-    """For each match, whether it lies wholly within the drawing's frame."""
-    script = """parts => parts.map((part) => {
-        const [own, frame] = [part, part.closest(".viewport")].map((node) => node.getBoundingClientRect());
-        return own.left >= frame.left && own.right <= frame.right && own.top >= frame.top && own.bottom <= frame.bottom;
-    })"""
-    return wiring.locator(selector).evaluate_all(script)
-
-
-def traces(figure):
-    script = "plot => Object.fromEntries(plot.data.map((trace) => [trace.name, trace.y]))"
-    return figure.locator(".js-plotly-plot").evaluate(script)
 
 
 @pytest.fixture(scope="module")
@@ -146,7 +77,7 @@ def office(browser, tmp_path_factory):
 def test_every_figure_is_drawn_and_every_unknown_named(page, run):
     page.wait_for_function("() => 'whenIdle' in window")
     assert page.evaluate("const left = () => Figure.waiting.size, before = left(); whenIdle(); before - left()") == 1
-    assert all(name in page.inner_text("body") for name in run.netlist.space.names)
+    assert all(name in page.inner_text("body") for name in run.steps["fit"].tables["parameters"]["name"])
     for title in sorted(PLOTS):
         assert shown(page, title).locator(".js-plotly-plot .cartesianlayer :is(.trace path, image)").count(), title
     assert shown(page, "Wiring").locator("path.route").count() == 2
@@ -200,11 +131,46 @@ def test_the_channel_stays_from_step_to_step_or_the_figure_says_why_not(page):
     assert figure.locator(".notice").count() == 0
 
 
+def test_a_step_that_lacks_the_channel_is_named_beside_the_others(page):
+    figure = shown(page, "Steps and scenarios side by side")
+    choose(figure, channel="T → Y")
+    assert figure.locator(".notice").inner_text() == "Not drawn, as “T → Y” is not in it: step unlit (dark)."
+    choose(figure, channel="T → X")
+    assert figure.locator(".notice").count() == 0
+
+
+def test_a_lognormal_prior_reads_as_it_was_written(page):
+    assert "lognormal(6 m, 1.1)" in shown(page, "Every unknown").locator("td[data-heading=Prior]").all_text_contents()
+
+
+def test_a_print_from_a_wide_window_has_whole_axes_and_tables_and_no_text_under_7_pt(page):
+    resize(page, 1920)
+    page.evaluate("""() => addEventListener("beforeprint", () => {
+        const texts = (root, parts) => [...root.querySelectorAll(parts)].map((part) => part.textContent);
+        window.onPaper = [...document.querySelectorAll("figure")].map((figure) => ({
+            heading: figure.querySelector("h3").textContent + figure.querySelector(".subject").textContent,
+            parts: texts(figure, "td, .xtick, .ytick, .g-xtitle, .g-ytitle, .sheet text"),
+            right: figure.querySelector(".main-svg, table, .sheet svg").getBoundingClientRect().right,
+            edge: figure.getBoundingClientRect().right,
+        }));
+    })""")
+    pieces = printed(page)
+    assert min(piece.size for piece in pieces) >= 7
+    pages = [letters("".join(piece.words for piece in own)) for _, own in groupby(pieces, lambda piece: piece.page)]
+    figures = page.evaluate("onPaper")
+    assert len(figures) > len(PLOTS)
+    for figure in figures:
+        (own,) = (text for text in pages if letters(figure["heading"]) in text)
+        assert figure["parts"] and figure["right"] <= figure["edge"]
+        assert [part for part in figure["parts"] if letters(part) not in own] == [], figure["heading"]
+    assert shown(page, "Transfer function").locator(".main-svg").first.bounding_box()["width"] > 1400
+
+
 def test_a_saved_picture_says_what_it_shows_and_rests_on(page):
     figure = shown(page, "Transfer function")
     choose(figure, step="unlit (dark)")
     words = words_in(saved(page, figure, "SVG"))
-    basis = figure.locator(".basis").inner_text()
+    basis = figure.locator(".basis").first.inner_text()
     assert "“fit”" in basis
     for expected in ("plant.plc", "Step unlit · scenario dark · channel T → X", basis, "95 % band", "H (dB)"):
         assert expected in words
@@ -313,8 +279,10 @@ def test_a_circuit_folds_and_a_search_opens_it_again(office):
 def test_choosing_a_channel_brings_its_path_into_view_and_rates_colour_the_wiring(office):
     wiring = shown(office, "Wiring")
     choose(wiring, **{"from": "north.room1.a.left", "to": "south.room3.d.right"})
-    assert in_view(wiring, '[data-name="north.room1.a.left"], [data-name="south.room3.d.right"]') == [True] * 2
-    assert in_view(wiring, ".route") == [True] * 11  # three to the board, two of the ring, and six to the last desk
+    assert in_view(wiring, '[data-name="south.room3.d.right"]') == [True]
+    assert wiring.locator(".route").count() == 10  # of eleven elements, one lies within a folded circuit
+    wiring.get_by_role("button", name="north.room1.a.left", exact=True).click()
+    assert in_view(wiring, '[data-name="north.room1.a.left"]') == [True]
     assert "26 Mbit/s" in wiring.locator(".network text").all_text_contents()
     assert "8 not reached" in wiring.locator('[data-circuit="west.room1"]').text_content()
     strokes = [
@@ -353,6 +321,13 @@ def test_on_a_phone_mimo_and_slots_can_be_picked_and_a_swipe_scrolls(browser, tm
         rows = (table["output"] == 2) & (table["input"] == 1) & (table["slot"] == 3)
         np.testing.assert_allclose(traces(figure)["mean"], table["magnitude_db"][rows], rtol=1e-6)
         assert figure.locator(".subject").inner_text().endswith("T → X · out 2, in 1 · slot 3")
+        plot = figure.locator(".js-plotly-plot")
+        plot.evaluate("plot => Plotly.relayout(plot, { 'xaxis.range': [6.5, 7] }).then(() => {})")
+        for slot in ("slot 1", "slot 2"):
+            choose(figure, slot=slot)
+            assert plot.evaluate("plot => plot.layout.xaxis.range") == [6.5, 7]
+        figure.get_by_role("button", name="Reset").click()
+        assert plot.evaluate("plot => plot.layout.xaxis.range[0]") < 6
         choose(figure, entry="all together")
         assert_legible(page)
 
@@ -381,6 +356,17 @@ def test_an_undecided_fit_of_whole_two_ports_is_amber(browser, run, tmp_path):
         assert page.locator("#fit").evaluate(TEXT_FAULTS) == []
 
 
+def test_a_failed_fit_opens_with_its_worst_curve(browser, run, tmp_path):
+    """The correction hides the misfit, which lies in the last quantity of the third channel."""
+    fit = with_two_ports(run).steps["fit"]
+    table, verdict = fit.tables["fit"], replace(fit.summary.verdict, verdict="misfit", misfit_measurement="survey")
+    is_worst = (table["quantity"] == "S22") & (table["receiver"] == "first_floor.meeting_room2.window")
+    table = table | {f"uncorrected_{unit}": table["fitted_db"] + 1 + 4 * is_worst for unit in ("db", "deg")}
+    fit = replace(fit, tables={"fit": table}, summary=replace(fit.summary, verdict=verdict))
+    with opened(browser, render_report(replace(run, steps={"fit": fit})), tmp_path) as page:
+        assert shown(page, "Measured and modelled").locator(".subject").inner_text().endswith("room2.window · S22")
+
+
 def test_a_misfit_is_marked_and_names_stay_text(browser, tmp_path):
     """The language allows no markup in names, so they are put in afterwards."""
     run = finished(tmp_path, MISFIT.split("link")[0], f"{MARKUP}.plc")
@@ -394,6 +380,9 @@ def test_a_misfit_is_marked_and_names_stay_text(browser, tmp_path):
         fit = shown(page, "Measured and modelled")
         assert "Do not rely on this" in fit.inner_text()
         assert fit.locator(".shapelayer path").count() == 1
+        drawn = {name: np.array(curve) for name, curve in traces(fit).items()}
+        np.testing.assert_allclose(drawn["residual"], drawn["measured"] - drawn["netlist alone"], atol=1e-4)
+        assert np.std(drawn["residual"]) > 2 * np.std(drawn["measured"] - drawn["fitted with a correction"])
         assert name in shown(page, "Steps and scenarios side by side").locator(".key button").all_text_contents()
         assert name in words_in(saved(page, shown(page, "Steps and scenarios side by side"), "SVG"))
         assert page.locator("img, b").count() == 0
@@ -411,7 +400,15 @@ def test_routes_repeaters_noise_and_scenarios(browser, tmp_path):
         expect(page.locator("#verdict")).to_contain_text("is met with a repeater at B")
         wiring = shown(page, "Wiring")
         expect(wiring).to_contain_text("The route is far → B → hub.")
-        expect(wiring.locator("svg.network")).to_contain_text("★ repeater")
+        marks = {kind: wiring.locator(f".network [data-symbol={kind}]") for kind in ("repeater", "modem", "noise")}
+        assert [mark.count() for mark in marks.values()] == [1, 2, 1]
+        shapes = {mark.first.get_attribute("d") for mark in marks.values()}
+        key, picture = wiring.locator(".key"), saved(page, wiring, "SVG")
+        assert len(shapes) == 3 and shapes < set(
+            key.locator("path").evaluate_all("all => all.map((a) => a.getAttribute('d'))")
+        )
+        assert "source of noise modem new repeater" in words_in(picture)
+        assert picture.count(b'data-symbol="repeater"') == 2  # in the key and in the drawing
         expect(wiring.locator(".route")).to_have_count(2)
         expect(shown(page, "Routes to the gateway").locator("td").nth(1)).to_have_text("★ B")
         expect(shown(page, "Sources of noise")).to_contain_text("buzz: ")
@@ -453,11 +450,11 @@ compare since using before against after
         wiring = shown(page, "Wiring")
         expect(wiring.locator('[data-name="back"]')).to_contain_text("damage at 5.0 m")
         mark, near, far = (
-            wiring.locator(part).bounding_box()["x"] for part in (".mark", "[data-name=B] rect", "[data-name=C] rect")
+            wiring.locator(part).bounding_box()["x"] for part in (".mark", "[data-name=B] path", "[data-name=C] path")
         )
         assert 0.65 < (mark - near) / (far - near) < 0.9  # the cable is drawn from its `to` end
         choose(wiring, marks="findings")
-        expect(wiring.locator("[data-name=B] ~ text").first).to_contain_text("found branch of 7.5 m, 79 %")
+        expect(wiring.locator("[data-name=B] ~ .line").first).to_contain_text("found branch of 7.5 m, 79 %")
         chances = shown(page, "What the plan lacks").locator("td[data-heading=Probability]")
         expect(chances).to_have_text(["79 %", "20 %"])
         expect(wiring.locator('[data-name="feed"]')).to_contain_text("or found branch of 6.0 m at 2.0 m, 20 %")

@@ -131,7 +131,7 @@ def test_the_summary_of_many_links_names_the_best_the_worst_and_the_unreached(ru
     monkeypatch.setattr(link, "MOST_ROWS", 5000)
     monkeypatch.setattr(link, "SAMPLE_ROWS", 2000)
     result = run(street(4))
-    count, best, worst, unreached, deaf, covered = sentences_on(result)
+    count, deaf, unreached, best, worst, covered = sentences_on(result)
     assert count == "6 of 12 links are reached."
     assert "o1" in best and "o1" not in worst
     assert unreached.count("o3") == 5 and unreached.endswith("and 1 more.")

@@ -85,7 +85,7 @@ def test_rates_shares_and_costs_match_the_plain_solver(run, pair):
     gains = {name: rate(total - heard[name]) - rate(total) for name in SOURCES}
     assert column(result, "link", "costliest") == [costliest := max(gains, key=gains.get)]
     assert column(result, "link", "cost_bps") == pytest.approx(gains[costliest], rel=1e-5)
-    assert f"`{costliest}` costs one link most" in " ".join(sentences_on(result))
+    assert f"`{costliest}` is the largest source of noise on one link" in " ".join(sentences_on(result))
 
 
 def test_a_link_among_all_pairs_is_as_it_is_alone(run):

@@ -28,7 +28,6 @@ FAMILIES = {
 def family(name: str, table: Table, room: int) -> dict[str, Any]:
     """About `room` numbers at most. Of too many curves, it keeps a fit's worst, or else an even choice."""
     abscissa, leading = FAMILIES[name]
-    table = _with_residuals(table) if name == "fit" else table
     places = [heading for heading in CURVE_KEYS if heading in table]
     figures = [heading for heading in table if heading not in places]
     groups = _groups([table[heading] for heading in places])
@@ -48,6 +47,20 @@ def family(name: str, table: Table, room: int) -> dict[str, Any]:
     longest = max(len(groups[index]) for index in chosen)
     whole = {"curves": curves, "count": len(groups), "thinnedFrom": longest if longest > points else 0}
     return whole | {"gaps": _gaps(_cells(table[abscissa], groups[0]))} if name == "carriers" else whole
+
+
+def with_residuals(table: Table, is_corrected: bool) -> Table:
+    """Of `fit.csv`. Unless `is_corrected`, they are those of the netlist's own curve, which the verdict goes by.
+
+    A reading that is saturated or below the floor is only a bound, and so has no residual.
+    """
+    bound = np.asarray(table.get("below_floor", False)) | np.asarray(table.get("saturated", False))
+    model = "fitted" if is_corrected or "uncorrected_db" not in table else "uncorrected"
+    return {**table} | {
+        f"residual_{unit}": np.where(bound, np.nan, np.subtract(table[f"measured_{unit}"], table[f"{model}_{unit}"]))
+        for unit in ("db", "deg")
+        if f"measured_{unit}" in table
+    }
 
 
 def records(table: Table, count: int) -> dict[str, Any]:
@@ -85,16 +98,6 @@ def _gaps(carriers: Floats) -> Floats:
     """The middle of each stretch that a band plan leaves out, which a thinned curve no longer shows."""
     steps = np.diff(carriers := np.unique(carriers))
     return np.asarray((carriers[1:] - steps / 2)[steps > LEAST_GAP * steps.min(initial=np.inf)])
-
-
-def _with_residuals(table: Table) -> Table:
-    """A reading that is saturated or below the floor is only a bound, and so has no residual."""
-    bound = np.asarray(table.get("below_floor", False)) | np.asarray(table.get("saturated", False))
-    return {**table} | {
-        f"residual_{unit}": np.where(bound, np.nan, np.subtract(table[f"measured_{unit}"], table[f"fitted_{unit}"]))
-        for unit in ("db", "deg")
-        if f"measured_{unit}" in table
-    }
 
 
 def _cells(column: Column, rows: Ints | np.int64) -> Any:

@@ -4,21 +4,31 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from html import escape
+from itertools import groupby
 from pathlib import PurePath
+from typing import NamedTuple
 
 from plcdsl.core.errors import Span
 from plcdsl.core.spelling import listed
-from plcdsl.output.report.findings import estimates, plugged_in
+from plcdsl.output.report.estimates import estimates
 from plcdsl.output.report.packing import shortened
 from plcdsl.output.report.standing import Standing
+from plcdsl.output.summary.choices import sentences_on_choices
 from plcdsl.output.summary.closing import sentences_on
 from plcdsl.output.summary.discoveries import sentences_on_findings
+from plcdsl.output.summary.verdicts import grounds_of, verdict_on
 from plcdsl.results.records import Run, StepResult
 
-LONGEST_SENTENCE = 1500
+LONGEST_SENTENCE = 10_000
 MOST_NOTES = 20
 
 Standings = Mapping[StepResult, Standing]
+
+
+class _Caveats(NamedTuple):
+    tone: str = ""
+    label: str = ""  # stands before the answer
+    reasons: tuple[str, ...] = ()
 
 
 def headline(run: Run, standings: Standings) -> tuple[str, str]:
@@ -44,8 +54,17 @@ def headline(run: Run, standings: Standings) -> tuple[str, str]:
 
 
 def opening(run: Run, standings: Standings, shown: Sequence[StepResult]) -> str:
+    given: set[str] = set()
+
     def answers(results: Iterable[StepResult], tell: Callable[[StepResult], Iterable[str]]) -> list[str]:
-        return [_answer(result, standings[result], list(tell(result))) for result in results]
+        found = [(result, sentences) for result in results if (sentences := list(tell(result)))]
+        alike = groupby(found, lambda pair: _caveats(pair[0], standings[pair[0]]))
+        blocks = []
+        for caveats, group in alike:  # a reason is given with the first answer that it bears on
+            reasons = tuple(reason for reason in caveats.reasons if reason not in given)
+            blocks.append(_answers(caveats._replace(reasons=reasons), group))
+            given.update(caveats.reasons)
+        return blocks
 
     def having(table: str) -> list[StepResult]:
         return [result for result in shown if table in result.tables]
@@ -57,7 +76,8 @@ def opening(run: Run, standings: Standings, shown: Sequence[StepResult]) -> str:
         "Does the model match the measurements?": [_judged(run, result, standings[result]) for result in judged],
         "What does the plan lack?": answers(having("findings"), _lacking),
         "What has changed?": [_told_anyway(result, standings[result]) for result in having("changes")],
-        "What is plugged in?": answers(having("types")[-1:], plugged_in),
+        "How is it wired?": answers(having("choices")[-1:], partial(_options, "choices")),
+        "What is plugged in?": answers(having("types")[-1:], partial(_options, "types")),
         "What was found?": answers(having("parameters")[-1:], partial(estimates, run.netlist.space)),
         "Where do the modems go, and will they work?": answers(having("routes"), sentences_on),
         "Which rates?": answers(having("link"), sentences_on),
@@ -79,37 +99,49 @@ def _replaced(run: Run, result: StepResult) -> bool:
 
 
 def _judged(run: Run, result: StepResult, standing: Standing) -> str:
-    told_apart = set() if standing.tone == "misfit" else set(_lacking(result))  # a failed fit answers nothing below
-    sentences = [*(sentence for sentence in sentences_on(result) if sentence not in told_apart), standing.basis]
+    lacking = _lacking(result) if standing.tone == "misfit" else ()  # a failed fit answers no later question
+    sentences = [*verdict_on(result), *lacking, *grounds_of(result), *result.notes, *standing.basis]
     if _replaced(run, result):
         sentences.append("A later calibration takes its place.")
     return _block(result, f"judged {standing.tone}", sentences)
 
 
-def _answer(result: StepResult, standing: Standing, sentences: list[str]) -> str:
-    """A failed fit answers nothing. Figures that the data have not confirmed follow a line that says so."""
-    if not sentences:
-        return ""
-    basis = "" if result.belief else standing.basis  # a fit's own is told with its verdict
+def _caveats(result: StepResult, standing: Standing) -> _Caveats:
+    """Figures that the data have not confirmed follow a line that says so."""
+    basis = () if result.belief else standing.basis  # a fit's own is told with its verdict
     if standing.tone == "misfit":
-        reason = basis if standing.footing == "misfit" else "The fit does not explain its data."
-        return _block(result, "judged misfit", ["Not known.", reason, *result.notes])
+        reasons = basis if standing.footing == "misfit" else ("The fit does not explain its data.",)
+        return _Caveats("misfit", "Not known.", reasons)
     if standing.tone == "undecided":
-        caveat = "Unconfirmed: the data cannot tell whether the model is right."
-        return _block(result, "judged undecided", [caveat, basis, *sentences])
+        return _Caveats("undecided", "Unconfirmed.", ("The data cannot tell whether the model is right.", *basis))
     if standing.from_priors and result.step.kind != "sensitivity":
-        return _block(result, "judged unchecked", ["An assumption, not a finding.", basis, *sentences])
-    return _block(result, "", [*sentences, basis])
+        return _Caveats("unchecked", "An assumption, not a finding.", basis)
+    return _Caveats(reasons=basis)
+
+
+def _answers(caveats: _Caveats, found: Iterable[tuple[StepResult, list[str]]]) -> str:
+    """Of steps that share their caveats. What rests on a failed fit gives no figures."""
+    blocks = "".join(
+        _block(result, "", (() if result.belief else result.notes) if caveats.tone == "misfit" else sentences)
+        for result, sentences in found
+    )
+    if not caveats.label:
+        return f"<article>{blocks}{_paragraphs(caveats.reasons)}</article>"
+    return f'<article class="judged {caveats.tone}">{_paragraphs([caveats.label, *caveats.reasons])}{blocks}</article>'
 
 
 def _told_anyway(result: StepResult, standing: Standing) -> str:
     """A difference of surveys, or advice on what to measure, is of use even on a fit that is not right."""
     classes = f"judged {standing.tone}" if standing.tone in ("misfit", "undecided") else ""
-    return _block(result, classes, [*result.notes, standing.basis])
+    return _block(result, classes, [*result.notes, *standing.basis])
 
 
 def _lacking(result: StepResult) -> Iterable[str]:
     return sentences_on_findings(result.tables["findings"]) if "findings" in result.tables else ()
+
+
+def _options(table: str, result: StepResult) -> Iterable[str]:
+    return sentences_on_choices(result.tables[table])
 
 
 def _remarks(result: StepResult) -> list[str]:
@@ -123,7 +155,7 @@ def _notes(run: Run) -> list[str]:
     lines = [f"{_place(note.span)}{note.message}; {note.hint}." for note in notes[:MOST_NOTES]]
     if len(notes) > MOST_NOTES:
         lines.append(f"`plcdsl check` lists {len(notes) - MOST_NOTES:,} more.")
-    return [f"<p>{_marked(line)}</p>" for line in lines]
+    return [_paragraphs(lines)]
 
 
 def _place(span: Span | None) -> str:
@@ -134,8 +166,11 @@ def _place(span: Span | None) -> str:
 def _block(result: StepResult, classes: str, sentences: Iterable[str | None]) -> str:
     step = result.step
     name = _marked(f"{step.kind} `{step.name}`" + (f" during `{step.scenario}`" if step.scenario else ""))
-    lines = "".join(f"<p>{_marked(sentence)}</p>" for sentence in sentences if sentence)
-    return f'<article class="{classes}"><h4>{name}</h4>{lines}</article>'
+    return f'<article class="{classes}"><h4>{name}</h4>{_paragraphs(sentences)}</article>'
+
+
+def _paragraphs(sentences: Iterable[str | None]) -> str:
+    return "".join(f"<p>{_marked(sentence)}</p>" for sentence in sentences if sentence)
 
 
 def _marked(sentence: str) -> str:

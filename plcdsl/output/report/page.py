@@ -13,10 +13,11 @@ import numpy as np
 
 import plcdsl
 from plcdsl.network.records import Netlist, Step
-from plcdsl.output.report.curves import FAMILIES, family, rates, records
+from plcdsl.output.report.curves import FAMILIES, family, rates, records, with_residuals
 from plcdsl.output.report.diagram import diagram
 from plcdsl.output.report.marks import marks
 from plcdsl.output.report.opening import Standings, headline, opening
+from plcdsl.output.report.options import Options, choice_rows
 from plcdsl.output.report.packing import packed
 from plcdsl.output.report.standing import standings
 from plcdsl.output.report.swept import swept_figure
@@ -38,8 +39,8 @@ MOST_SCENARIOS, MOST_COLOURINGS = 24, 8
 MOST_NODES = 2000  # of one scenario's drawing
 MOST_CHANNELS = 3  # that a figure's heading names one by one
 SCRIPTS = (
-    *("parts", "saving", "figure", "plots", "curves"),
-    *("layout", "places", "tracks", "colours", "changes", "drawing", "viewport", "network"),
+    *("parts", "symbols", "saving", "figure", "plots", "curves"),
+    *("layout", "places", "tracks", "colours", "changes", "drawing", "sheets", "viewport", "wiring", "network"),
     *("fit", "channels", "rates", "swept", "routes", "unknowns", "corner", "summaries", "convergence", "main"),
 )
 
@@ -75,7 +76,7 @@ def _shown(run: Run, count: int) -> list[StepResult]:
 
 
 def _content(run: Run, standing: Standings, shown: list[StepResult], room: int) -> dict[str, Any]:
-    netlist, ranked = run.netlist, importances(run)
+    netlist, ranked, options = run.netlist, importances(run), Options(run)
     colourings = ranked[:MOST_COLOURINGS]
     pairs = dict.fromkeys([*(pair for result in shown for pair in result.step.pairs), *netlist.pairs])
     verdicts = [result.summary.verdict for result in run.misfits if result.summary]
@@ -84,11 +85,12 @@ def _content(run: Run, standing: Standings, shown: list[StepResult], room: int) 
     networks = list(netlist.networks.items())[: min(MOST_SCENARIOS, room // LEAST_ROOM)]
     most_nodes = min(MOST_NODES, max(FEWEST_NODES, room // NODE_ROOM // len(networks)))
     return {
-        "unknowns": priors(netlist.space),
+        "unknowns": priors(netlist),
         "networks": [
-            {"scenario": scenario, **diagram(network, pairs, netlist.space, colourings, notable, most_nodes)}
+            {"scenario": scenario, **diagram(network, pairs, netlist.space, options, colourings, notable, most_nodes)}
             for scenario, network in networks
         ],
+        "wiredBy": options.step,
         "channel": next(iter(pairs), None),
         "scenarios": len(netlist.networks),
         "colourings": [{"step": each.result.step.name, "isShare": each.is_share} for each in colourings],
@@ -111,12 +113,18 @@ def _step(run: Run, result: StepResult, ranked: list[Importance], room: int) -> 
     for name, table in tables.items():
         if step.swept:
             content["swept"] = swept_figure(step.swept, table, room)
+        elif name == "fit":
+            content[name] = family(name, with_residuals(table, is_corrected=result.fits is True), room)
         elif name in FAMILIES and len(table[FAMILIES[name][0]]):
-            content[name] = family(name, table, room if name in ("transfer", "fit") else room // MINOR_ROOM)
+            content[name] = family(name, table, room if name == "transfer" else room // MINOR_ROOM)
         elif name == "link":
             content[name] = rates(table, room // LINK_ROOM)
         elif name in ("routes", "noise"):
             content[name] = records(table, max(FEWEST_ROWS, room // ROUTE_ROOM))
+        elif name == "choices":
+            content[name] = choice_rows(table, max(FEWEST_ROWS, room // ROW_ROOM))
+        elif name == "filters":
+            content[name] = np.asarray(table["before"]).tolist()
         elif name == "repeaters":
             content |= {
                 name: np.asarray(table["node"]).tolist(),

@@ -10,7 +10,7 @@ from plcdsl.results.summary import worst
 @dataclass(frozen=True)
 class Standing:
     verdict: str | None  # its own; None for a step that was set beside no data
-    basis: str  # sentences on what its figures rest on
+    basis: tuple[str, ...]  # sentences on what its figures rest on
     footing: str | None  # the verdict of the earlier fit that it rests on
     from_priors: bool  # whether its figures only echo the priors
 
@@ -24,7 +24,7 @@ def standings(run: Run) -> dict[StepResult, Standing]:
     return {
         result: Standing(
             result.verdict,
-            " ".join(basis.sentences(result.step)),
+            tuple(basis.sentences(result.step)),
             None if result.belief else basis.verdict,
             basis.source in ("prior", "nominal") and basis.verdict is None,
         )

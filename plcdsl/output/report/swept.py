@@ -7,8 +7,8 @@ import numpy as np
 from plcdsl.core.arrays import evenly
 from plcdsl.network.records import Swept
 from plcdsl.output.report.curves import FEWEST_POINTS, family
+from plcdsl.output.summary.swept import value_of
 from plcdsl.results.records import Coded, Table
-from plcdsl.results.studies import value_of
 
 MOST_CURVES = 50  # of one channel
 MOST_LINKS = 200

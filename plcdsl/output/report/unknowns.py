@@ -9,7 +9,9 @@ from plcdsl.core.arrays import Floats, Ints, evenly
 from plcdsl.core.priors import Piecewise, Prior
 from plcdsl.core.space import Space
 from plcdsl.inference.belief import Belief
+from plcdsl.network.records import Netlist
 from plcdsl.output.report.curves import MOST_POINTS, extremes
+from plcdsl.output.report.estimates import LEARNT
 from plcdsl.results.records import Run, StepResult, Table
 
 MOST_DRAWS = 1000
@@ -50,12 +52,15 @@ def importances(run: Run) -> list[Importance]:
     return sorted(found, key=lambda importance: not importance.is_share)
 
 
-def priors(space: Space) -> dict[str, Any]:
+def priors(netlist: Netlist) -> dict[str, Any]:
+    space = netlist.space
     described = [_described(unknown.prior) for unknown in space.unknowns]
     return {
         "name": space.names,
         "unit": [unknown.unit for unknown in space.unknowns],
         "noise": np.flatnonzero(space.with_role("noise")).tolist(),
+        "defaults": netlist.origins.defaults if netlist.origins else (),
+        "unused": np.flatnonzero(~space.active(space.nominal_types)).tolist(),
         "nominal": space.nominal,
         "kind": [kind for kind, _, _ in described],
         "first": np.array([first for _, first, _ in described], float),
@@ -87,6 +92,7 @@ def posterior(shown: Space, result: StepResult, importance: Importance, room: in
         **figures,
         "places": list(ends),
         "count": len(table["name"]),
+        "narrowed": on_page[columns[figures["narrowing"] >= LEARNT]].tolist(),
         "rankedBy": importance.result.step.name if importance.is_share else None,
         "marginals": [
             {"column": on_page[column], "draws": np.where(active[:, column], belief.x[draws, column], np.nan)}
@@ -127,11 +133,13 @@ def _columns(space: Space, table: Table) -> Ints:
 
 
 def _described(prior: Prior) -> tuple[str, float, float]:
-    """Its kind, with its ends, its mean and sd, or its median and the sd of its logarithm."""
+    """Its kind, with its ends, its mean and sd, or its median and its factor, as a netlist writes them."""
     if isinstance(prior, Piecewise):
         flat = "loguniform" if prior.logarithmic else "uniform"
         return "histogram" if len(prior.edges) > 2 else flat, *prior.support
-    return ("lognormal", np.exp(prior.mean), prior.sd) if prior.logarithmic else ("normal", prior.mean, prior.sd)
+    if prior.logarithmic:
+        return "lognormal", np.exp(prior.mean), np.exp(prior.sd)
+    return "normal", prior.mean, prior.sd
 
 
 def _outline(prior: Prior) -> dict[str, Any]:

@@ -7,7 +7,8 @@ import numpy as np
 
 from plcdsl.core.spelling import chance, listed, per_cent, prefixed
 from plcdsl.library.methods.links import Demand
-from plcdsl.results.coverage import LIKELY, MOST_MISSED, SURE, some
+from plcdsl.output.summary.names import MOST_IN_AN_ANSWER, some
+from plcdsl.results.coverage import LIKELY, SURE
 from plcdsl.results.records import StepResult
 from plcdsl.results.summary import Airtime
 
@@ -24,7 +25,7 @@ def sentences_on_deployment(result: StepResult) -> Iterator[str]:
     aided = f" with {' and '.join(means)}" if means and not found.is_later else ""
     yield f"{demand} {_outcome(found.best, aided)}."
     if found.scenarios and not found.is_later:
-        subject = "That placement is for all" if means else "The step has"
+        subject = "That placement serves all" if means else "The step has"
         yield f"{subject} {len(found.scenarios)} scenarios, of which `{found.scenarios[0]}` is the worst."
     if found.unaided:
         kinds = " and ".join(noun for noun, own in (("repeaters", repeaters), ("filters", filtered)) if own)
@@ -33,9 +34,9 @@ def sentences_on_deployment(result: StepResult) -> Iterator[str]:
         allowed = [noun for noun, most in (("repeater", options.repeaters), ("filter", options.filters)) if most]
         yield f"No {' or '.join(allowed)} {'is needed' if found.suffices else 'would help'}."
     if not works.all():
-        yield f"NOT reached, even through other modems: {some(modems[~works].tolist(), MOST_MISSED)}."
+        yield f"NOT reached, even through other modems: {some(modems[~works].tolist(), MOST_IN_AN_ANSWER)}."
     if (doubtful := works & (reached < SURE)).any():
-        yield f"Less than {100 * SURE:.0f} % sure to be reached: {some(modems[doubtful].tolist())}."
+        yield f"Reached, but less than {100 * SURE:.0f} % sure: {some(modems[doubtful].tolist())}."
     if works.any():
         slowest = min(np.flatnonzero(works), key=rates.__getitem__)
         relayed = sum(route.count(" -> ") > 1 for route in routes[works])

@@ -9,7 +9,9 @@ import numpy as np
 
 from plcdsl.core.spelling import chance, per_cent, prefixed
 from plcdsl.network.records import RATED_STEPS, Pair
-from plcdsl.results.coverage import LIKELY, MOST_LINKS, some
+from plcdsl.output.summary.links import MOST_LINKS
+from plcdsl.output.summary.names import some
+from plcdsl.results.coverage import LIKELY
 from plcdsl.results.records import Run, StepResult
 
 DIGITS = 3
@@ -22,7 +24,7 @@ class SideBySide:
 
 
 def side_by_side(run: Run) -> Iterator[SideBySide]:
-    """Of `link` or `deploy` steps with one method, on the pairs that they share."""
+    """Of `link` or `deploy` steps with one method. Of many pairs, only those count that all steps have."""
     groups: dict[tuple[str, str], list[list[StepResult]]] = defaultdict(list)
     for result in (
         result for result in run.steps.values() if result.step.kind in RATED_STEPS and not result.step.swept
@@ -33,7 +35,8 @@ def side_by_side(run: Run) -> Iterator[SideBySide]:
         group.append(result)
     for group in (group for alike in groups.values() for group in alike):
         if len({result.step.scenario for result in group}) > 1:
-            pairs = _shared(group)
+            pairs = list(dict.fromkeys(pair for result in group for pair in result.step.pairs))
+            pairs = pairs if len(pairs) <= MOST_LINKS else _shared(group)
             columns = [_links(result, pairs) if result.step.kind == "link" else _deployed(result) for result in group]
             steps = [group[0].step.kind, *(result.step.name for result in group)]
             scenarios = ["scenario", *(result.step.scenario or "as declared" for result in group)]
@@ -49,10 +52,12 @@ def _shared(results: list[StepResult]) -> list[Pair]:
 
 def _links(result: StepResult, pairs: list[Pair]) -> dict[str, str]:
     table, row_of = result.tables["link"], {pair: row for row, pair in enumerate(result.step.pairs)}
-    rates, reached = (np.asarray(table[name])[[row_of[pair] for pair in pairs]] for name in ("rate_bps", "reached"))
-    rates = np.where(reached >= LIKELY, rates, 0)
+    rates = np.where(np.asarray(table["reached"]) >= LIKELY, table["rate_bps"], 0)
     if len(pairs) <= MOST_LINKS:
-        return {" -> ".join(pair): _rate(rate) for pair, rate in zip(pairs, rates, strict=True)}
+        return {
+            " -> ".join(pair): _rate(rates[row_of[pair]]) if pair in row_of else "not in this step" for pair in pairs
+        }
+    rates = rates[[row_of[pair] for pair in pairs]]
     count = {"reached": f"{np.count_nonzero(rates):,} of {len(pairs):,}"}
     return count | {"best": _rate(rates.max()), "median": _rate(np.median(rates)), "worst": _rate(rates.min())}
 

@@ -46,14 +46,16 @@ def assess_fit(
         float(belief.diagnostics.get("determined_directions", 0)) - tangent.determined if belief.best_curves else 0
     )
     evidence = Evidence(problem, belief.best, tangent, predicted, expected.mean, tolerance_db, max(freedom, 0))
-    verdict = judge_fit(evidence, bool(belief.curves and belief.curves.of_kinds([NODE])))
+    has_discrepancy = bool(belief.curves and belief.curves.of_kinds([NODE]))
+    verdict = judge_fit(evidence, has_discrepancy)
     # The leads that we assume shrink to nothing whenever there are none, and a cord only stands in for a delay.
     circuits = circuit_names(state.space, state.fitted_networks(step), belief.curves)
     at_edge = tuple(name for name in verdict.at_edge if not name.startswith(f"{ASSUMED}.") and name not in circuits)
     verdict = replace(
         verdict, at_edge=at_edge, suspects=_suspects(belief.curves) if verdict.verdict == "misfit" else ()
     )
-    return _reported(step, state, whole, belief, expected, verdict, tolerance_db)
+    uncorrected = predicted if has_discrepancy else None
+    return _reported(step, state, whole, belief, expected, verdict, tolerance_db, uncorrected)
 
 
 def assess_prediction(
@@ -97,6 +99,7 @@ def _reported(
     expected: Predictive,
     verdict: Verdict,
     tolerance_db: float,
+    uncorrected: Floats | None = None,
 ) -> Comparison:
     data, true = problem.data, _true_curves(step, state, problem)
     known = ~data.phase & np.isfinite(true)
@@ -110,9 +113,8 @@ def _reported(
         truth_rms_db=float(np.sqrt(np.mean((expected.mean - true)[known] ** 2))) if known.any() else None,
     )
     summary = Summary(len(belief.x), verdict, score)
-    return Comparison(
-        fit_table(problem, expected, true), summary, notes_on(expected.broken) + notes_on_plugs(problem, belief)
-    )
+    notes = notes_on(expected.broken) + notes_on_plugs(problem, belief)
+    return Comparison(fit_table(problem, expected, true, uncorrected), summary, notes)
 
 
 def _true_curves(step: Step, state: State, problem: Problem) -> Floats:

@@ -11,8 +11,11 @@ from plcdsl.problem.problem import Problem
 from plcdsl.results.records import Coded, Column, Table
 
 
-def fit_table(problem: Problem, expected: Predictive, true: Floats) -> Table:
-    """A row for each magnitude, in the order of `transfer`, with its phase beside it."""
+def fit_table(problem: Problem, expected: Predictive, true: Floats, uncorrected: Floats | None = None) -> Table:
+    """A row for each magnitude, in the order of `transfer`, with its phase beside it.
+
+    `uncorrected` is the netlist's own prediction, where `expected` includes a discrepancy.
+    """
     data, series = problem.data, problem.series
     frequencies, frequency = np.unique(data.frequency, return_inverse=True)
     channel = _numbered([(each.measurement, each.quantity, each.transmitter, each.receiver) for each in series])
@@ -32,6 +35,8 @@ def fit_table(problem: Problem, expected: Predictive, true: Floats) -> Table:
         "slot": Coded(entry[2] if entry[2].min() >= 0 else np.where(entry[2] < 0, np.nan, entry[2]), curve),
     }
     figures = {"measured": data.measured, "fitted": expected.mean, "lower": expected.lower, "upper": expected.upper}
+    if uncorrected is not None:  # each phase takes the turn nearest its reading
+        figures["uncorrected"] = np.where(data.phase, data.measured - data.differences(uncorrected.copy()), uncorrected)
     table |= {f"{name}_db": figure[rows] for name, figure in figures.items()}
     if data.phase.any():
         curves = _numbered(list(zip(channel, *entry, strict=True)))

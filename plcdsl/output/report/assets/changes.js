@@ -67,10 +67,10 @@ function drawSuggestions(figure, steps) {
   figure.show(
     table(figure.rowsOf(figure.wholeStep(steps).suggestions, "suggestions.csv"), {
       Sweep: (row) => `${row.rank}. ${channelLabel(row)}`,
-      "Doubt that remains": (row) => amount(row.doubt_db, "dB rms", 2),
+      "Remaining uncertainty": (row) => amount(row.doubt_db, "dB rms", 2),
     }),
   );
-  figure.say("The doubt is that about the step's channels, after this sweep and those above it.");
+  figure.say("The uncertainty is that of the step's channels, after this sweep and those above it.");
 }
 
 // At first, the trace on which the surveys differ most.

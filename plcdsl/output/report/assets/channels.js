@@ -17,7 +17,7 @@ function drawTransfer(figure, overlaid) {
     },
   );
   figure.say(
-    uncertain && "Bands show the doubt about the channel, without the noise of a measurement.",
+    uncertain && "Bands show the uncertainty of the channel, without measurement noise.",
     !phase && curves.length > 1 && curves.some((curve) => curve.truth_db) && "Dashed lines are the truth.",
   );
 }
@@ -55,7 +55,7 @@ function drawAccess(figure) {
     xaxis: frequencyAxis(figure, curves),
     yaxis: axis("Impedance (Ω)"),
   });
-  figure.say("What the port sees when it looks into the network.");
+  figure.say("The impedance of the network, as seen from the port.");
 }
 
 function drawLoads(figure, steps) {

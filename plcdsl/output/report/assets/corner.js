@@ -80,7 +80,7 @@ function drawCorner(figure, steps) {
     axis("", {
       tickvals: shown.map((_, k) => start(k) + inner / 2),
       ticktext: shown.map(({ name }, k) => (hasRoom ? `<b>${inert(name)}</b><br>${ranges[k]}` : `${k + 1}`)),
-      tickfont: { size: isCrowded ? 9 : 11 },
+      tickfont: { size: isCrowded ? 10 : 11 },
       range: [-0.02, size],
       showgrid: false,
       showline: false,

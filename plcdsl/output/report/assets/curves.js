@@ -56,17 +56,19 @@ function pick(figure, key, all, { start, overlaid } = {}) {
   let curves = all;
   for (const [place, labelOf] of Object.entries(PLACES)) {
     const labels = labelsAt(place, curves);
-    const onChannel = curves.find(
-      (curve) => channelLabel(curve) && channelLabel(curve) === figure.chosen.get("channel"),
-    );
-    const usual = labelOf(onChannel ?? (curves.includes(start) ? start : curves[0]));
+    const onChannel = curves.filter((curve) => channelLabel(curve) && channelLabel(curve) === figure.chosen.get("channel"));
+    const candidates = onChannel.length ? onChannel : curves;
+    const usual = labelOf(candidates.includes(start) ? start : candidates[0]);
     const label = figure.keep(
       place,
       labels.length > 1 ? [...labels, ALL] : labels,
       String,
       place === overlaid ? ALL : usual,
     );
-    if (labels.length > 1 && label !== ALL) curves = curves.filter((curve) => labelOf(curve) === label);
+    if (labels.length < 2 || label === ALL) continue;
+    const kept = curves.filter((curve) => labelOf(curve) === label);
+    if (place !== "step") tellOfLackingSteps(figure, curves, kept, label);
+    curves = kept;
   }
   figure.say(curves.length > MOST_OVERLAID && `The first ${MOST_OVERLAID} of these ${curves.length} curves are drawn.`);
   curves = curves.slice(0, MOST_OVERLAID);
@@ -75,12 +77,19 @@ function pick(figure, key, all, { start, overlaid } = {}) {
   return curves;
 }
 
+// A step that lacks the chosen channel or slot must not drop out of a comparison unnoticed.
+function tellOfLackingSteps(figure, curves, kept, label) {
+  const having = labelsAt("step", kept),
+    lacking = labelsAt("step", curves).filter((step) => !having.includes(step));
+  if (lacking.length) figure.tell("notice lacking", `Not drawn, as “${label}” is not in it: ${named("step", lacking)}.`);
+}
+
 function tellThinning(figure, families) {
   const longest = Math.max(...families.map((family) => family.thinnedFrom));
   const cut = families.find((family) => family.curves.length < family.count);
   figure.say(
     longest > 0 &&
-      `Curves of up to ${counted(longest)} points are thinned to the highest and lowest of each short run, which keeps peaks and notches and makes noise look wider.`,
+      `Curves of up to ${counted(longest)} points are thinned to their local highs and lows. That keeps peaks and notches, but makes noise look wider.`,
     cut && `The page has room for ${counted(cut.curves.length)} of ${counted(cut.count)} curves.`,
     (longest > 0 || cut) && "The step's tables hold everything.",
   );

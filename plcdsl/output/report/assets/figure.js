@@ -5,6 +5,7 @@ const WARNINGS = {
   undecided: "Unconfirmed: the data cannot tell whether the model is right.",
 };
 const ALL = "all together"; // the option that lays curves over each other
+const MOST_PRINTED_ROWS = 500; // of a table
 const MOST_NAMED = 4; // steps, scenarios or channels in a figure's heading
 
 // Such as "step fit", or "steps a, b, c, d and 2 more".
@@ -12,28 +13,6 @@ function named(noun, names, count = distinct(names).length) {
   const shown = distinct(names).slice(0, MOST_NAMED),
     more = count > shown.length ? ` and ${counted(count - shown.length)} more` : "";
   return count > 0 && `${noun}${count > 1 ? "s" : ""} ${shown.join(", ")}${more}`;
-}
-
-// An entry of a key is `{ words, colour, shape }`, and may have `toggle` to hide its curves.
-const SWATCH_WIDTH = 26;
-function swatch({ colour, shape }) {
-  if (shape === "dot" || shape === "ring")
-    return svg("circle", {
-      cx: 13,
-      cy: 7,
-      r: 3.5,
-      stroke: colour,
-      "stroke-width": 2,
-      fill: shape === "dot" ? colour : "white",
-    });
-  if (shape === "block") return svg("rect", { x: 3, y: 2, width: 20, height: 10, rx: 2, fill: colour });
-  const dashes = shape === "dashes" ? "4 3" : "none";
-  return svg("path", {
-    d: "M2,7h22",
-    stroke: colour,
-    "stroke-width": shape === "thin" ? 1 : 2.5,
-    "stroke-dasharray": dashes,
-  });
 }
 
 // `draw(figure)` runs when the card comes into view, after each choice and at each new width. It asks for its own selectors.
@@ -81,9 +60,9 @@ class Figure {
   redraw(changed) {
     Figure.waiting.delete(this);
     const focused = this.controls.contains(document.activeElement) && document.activeElement.name;
-    for (const part of [this.controls, this.heading, this.legend, this.caption, this.tools]) part.replaceChildren();
+    this.clearKey();
+    for (const part of [this.controls, this.heading, this.caption, this.tools]) part.replaceChildren();
     this.changed = changed;
-    this.entries = [];
     this.draw(this);
     this.node.classList.remove("waiting");
     if (focused) this.controls.querySelector(`[name="${focused}"]`)?.focus();
@@ -143,7 +122,16 @@ class Figure {
   page(items, size) {
     const starts = Array.from({ length: Math.ceil(items.length / size) }, (_, k) => k * size);
     const start = this.choose("show", starts, (k) => `${k + 1} to ${Math.min(k + size, items.length)}`) ?? 0;
-    return items.slice(start, start + size);
+    const shown = items.slice(start, start + size);
+    this.say(
+      isPrinting() && starts.length > 1 && `This shows ${start + 1} to ${start + shown.length} of ${counted(items.length)}.`,
+    );
+    return shown;
+  }
+
+  // As `page`, for a table. On paper it runs on over several pages.
+  tablePage(items, size) {
+    return this.page(items, isPrinting() ? MOST_PRINTED_ROWS : size);
   }
 
   tell(kind, words) {
@@ -163,14 +151,22 @@ class Figure {
     ];
     const words = subject.filter(Boolean).join(" · ");
     this.heading.prepend(html("p", { class: "subject" }, words[0].toUpperCase() + words.slice(1)));
-    const namesWith = (key, value) => steps.filter((step) => step[key] === value).map(({ name }) => name);
-    const prefix = (key, value) => (steps.length > 1 ? `${namesWith(key, value).join(", ")}: ` : "");
-    for (const basis of distinct(steps.map((step) => step.basis).filter(Boolean)))
-      this.tell("basis", prefix("basis", basis) + basis.replace(/`([^`]*)`/g, "“$1”"));
-    for (const [tone, warning] of Object.entries(WARNINGS))
-      if (namesWith("tone", tone).length) this.tell(`warning ${tone}`, prefix("tone", tone) + warning);
+    // Each caveat stands once, with the names of its steps unless it holds for all.
+    const tellOnce = (kind, words, holds) => {
+      const names = steps.filter(holds).map(({ name }) => name);
+      if (names.length) this.tell(kind, (names.length < steps.length ? `${names.join(", ")}: ` : "") + words);
+    };
+    for (const caveat of distinct(steps.flatMap((step) => step.basis)))
+      tellOnce("basis", caveat.replace(/`([^`]*)`/g, "“$1”"), (step) => step.basis.includes(caveat));
+    for (const [tone, warning] of Object.entries(WARNINGS)) tellOnce(`warning ${tone}`, warning, (step) => step.tone === tone);
   }
 
+  clearKey() {
+    this.legend.replaceChildren();
+    this.entries = [];
+  }
+
+  // An entry is `{ words, colour, shape }`, and may have `toggle` to hide its curves.
   key(entries) {
     for (const entry of entries.filter(Boolean)) {
       const picture = entry.shape && svg("svg", { width: SWATCH_WIDTH, height: 14 }, swatch(entry));
@@ -183,6 +179,11 @@ class Figure {
 
   say(...sentences) {
     this.caption.append(...sentences.filter(Boolean).map((sentence) => `${sentence} `));
+  }
+
+  // On using the figure, which paper has no need of.
+  hint(sentence) {
+    if (sentence && !isPrinting()) this.say(sentence);
   }
 
   // Tells when a table was cut short.

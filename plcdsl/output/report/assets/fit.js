@@ -1,9 +1,13 @@
 // Data beside the model, with their residuals.
 
+const DB_PER_DEGREE = (8.686 * Math.PI) / 180; // as the verdict weighs an error of phase
 const MOST_DOTS = 5000; // beyond which readings are thin lines, since each dot costs the browser an element
 const MOST_NAMED_ROWS = 48;
 
 const rms = (values) => Math.sqrt(sum(finite(values).map((value) => value ** 2)) / finite(values).length);
+
+const largestResidual = (curve) =>
+  Math.max(rms(curve.residual_db) || 0, DB_PER_DEGREE * (rms(curve.residual_deg ?? []) || 0));
 
 const holdsMisfit = ({ measurement, step: { summary, tone } }) =>
   tone === "misfit" && summary.fits === false && (summary.misfit_measurement ?? measurement) === measurement;
@@ -25,11 +29,21 @@ function misfitBands(curves) {
     }));
 }
 
+// Where a fit fails, its correction can hide that. So the netlist's own curve is drawn too.
+function netlistCurves(curves, unit) {
+  const alone = curves.length === 1;
+  return curves.flatMap((curve, k) => {
+    const y = curve.step.summary.fits !== true && curve[`uncorrected_${unit}`];
+    const [colour, style, more] = alone ? [RED, { width: 2.2 }, {}] : [colourOf(k), { dash: "6px,3px" }, { legendgroup: `${k}` }];
+    return y ? [line(curve.frequency_hz, y, "netlist alone", colour, style, { ...more, showlegend: k === 0 })] : [];
+  });
+}
+
 function drawFit(figure) {
   const all = curvesOf(stepsWith("fit"), "fit");
   const missed = all.filter(holdsMisfit);
   const start = missed.reduce(
-    (worst, curve) => (rms(curve.residual_db) > rms(worst.residual_db) ? curve : worst),
+    (worst, curve) => (largestResidual(curve) > largestResidual(worst) ? curve : worst),
     missed[0],
   );
   const curves = pick(figure, "fit", all, { start }),
@@ -56,7 +70,8 @@ function drawFit(figure) {
   });
   const shapes = misfitBands(curves);
   const words = curves[0].step.kind === "predict" ? "predicted" : "fitted";
-  plot(figure, [...points, ...banded(curves, `fitted_${unit}`, unit, words)], {
+  const own = netlistCurves(curves, unit);
+  plot(figure, [...points, ...banded(curves, `fitted_${unit}`, unit, own.length ? "fitted with a correction" : words), ...own], {
     height: 470,
     shapes,
     xaxis: frequencyAxis(figure, curves, { anchor: "y2" }),
@@ -67,12 +82,14 @@ function drawFit(figure) {
     yaxis2: axis(`Residual (${symbol})`, { domain: [0, 0.26], zeroline: true, zerolinecolor: BLUE }),
   });
   figure.say(
-    "The band allows for noise and for any misfit, so judge by the residuals: they should scatter about zero with no pattern.",
+    own.length > 0 && "The correction absorbs what the netlist misses, so the residuals are those of the netlist alone.",
+    "The residuals of a good model scatter about zero with no pattern.",
     curves.some((curve) => curve.below_floor?.includes(1)) && "Triangles lie below the instrument's floor.",
     curves.some((curve) => curve.saturated?.includes(1)) && "Triangles that point up lie above the modem's scale.",
     isCrowded && "Thin lines are the readings.",
-    shapes.length > 0 && "Most of the misfit lies in the red stretch. The curve with the largest residual shows first.",
+    shapes.length > 0 && "Most of the misfit lies in the shaded band.",
   );
+  figure.hint(missed.length > 0 && all.length > 1 && "The figure opens with the curve that fits worst.");
 }
 
 // All of a step's curves at once: the mean residual in each stretch of frequency.
@@ -95,11 +112,11 @@ function drawResidualMap(figure, fitFigure) {
     );
     return cells.map((cell) => sum(finite(cell)) / finite(cell).length);
   });
-  const reach = 2.5 * Math.max(step.summary.residual_rms_db, step.summary.tolerance_db);
+  const reach = 2.5 * Math.max(step.summary.residual_rms_db, step.summary.tolerance_db, step.summary.misfit_db);
   const colours = [BLUE, "#f0f0f0", RED];
   figure.key(colours.map((colour, k) => ({ shape: "block", colour, words: amount((k - 1) * reach, "dB", 2) })));
   // Named rows lie apart, with an empty one between each two.
-  const isNamed = curves.length <= MOST_NAMED_ROWS;
+  const isNamed = curves.length <= (isPrinting() ? PLOT_ROWS : MOST_NAMED_ROWS);
   const rows = isNamed
     ? labelledRows(figure, names, 12)
     : { height: Math.min(720, 60 + 10 * curves.length), yaxis: { visible: false, autorange: "reversed" } };
@@ -128,7 +145,8 @@ function drawResidualMap(figure, fitFigure) {
     },
   );
   figure.say(
-    "Measured less fitted magnitude, averaged over short stretches. Noise is a pale speckle, and misfit makes strong patches. Click a row to see its curve.",
+    "Measured minus modelled magnitude, averaged over short bands. Noise gives pale speckles, and misfit strong patches.",
   );
+  figure.hint("Click a row to see its curve.");
   tellThinning(figure, [step.fit]);
 }

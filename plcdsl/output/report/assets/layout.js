@@ -10,6 +10,9 @@ const BOX_PAD = 10,
 // The circuits around a path, from the outermost: `a` and `a.b` for `a.b.c`.
 const circuitsOf = (path) => [...path.matchAll(/\./g)].map(({ index }) => path.slice(0, index));
 
+// Whether a wire is believed to join its ends, rather than to be absent or to lie in another place.
+const joins = (wire) => !["absent", "other"].includes((wire.element ?? wire).state);
+
 // Breadth first from each root in turn. Gives each place, in that order, the wire that reaches it, or null for a root.
 function spanningTree(roots, wires) {
   const touching = grouped(
@@ -57,7 +60,7 @@ function pointIn(block, x, y) {
 // gains that point, `at`. A wire has its `ends` and its label's `width`; one that the tree can
 // hold gains `points` and `labelAt`. Gives the bounds, and the boxes of the open circuits.
 function layOut(places, wires, titleWidth) {
-  const tree = spanningTree(places, wires),
+  const tree = spanningTree(places, wires.filter(joins)),
     boxes = [];
   const child = new Map([...tree].filter(([, wire]) => wire).map(([place, wire]) => [wire, place]));
   const parentOf = (place) => tree.get(place) && otherEnd(tree.get(place), place);

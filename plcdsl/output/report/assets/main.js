@@ -27,7 +27,7 @@ const several = ({ curves }) => labelsAt("channel", curves).length > 1;
 
 document.querySelector("nav").append(html("a", { href: "#verdict" }, "Verdict"));
 const wiringFigure = DATA.networks[0].count > 0 && new Figure("Wiring", drawNetwork);
-section("Network", wiringFigure);
+section("Network", wiringFigure, figureFor("choices", "Choices", drawChoices));
 const hasRows = ({ rows }) => rows.length > 0;
 section("Findings", figureFor("findings", "What the plan lacks", drawFindings, hasRows));
 section("Changes", figureFor("changes", "What has changed", drawChanges), figureFor("echoes", "Echoes", drawEchoes));
@@ -86,9 +86,8 @@ section(
   figureFor("traces", "Diagnostics", drawDiagnostics),
 );
 
-// The browser's search must find any unknown at once, and a print must lack nothing.
+// The browser's search must find any unknown at once.
 if (unknownsFigure) unknownsFigure.redraw();
-addEventListener("beforeprint", () => Figure.waiting.forEach((figure) => figure.redraw()));
 
 // Figures that are out of view follow one by one, while the browser has nothing else to do.
 const PAUSE_MS = 150;
@@ -104,11 +103,25 @@ function drawTheRest() {
 }
 drawTheRest();
 
+function layOutAnew() {
+  Figure.all.forEach((figure) => figure.postpone());
+  drawTheRest();
+}
+
 // Only a new width calls for a new layout. A phone's height changes whenever its address bar slides.
 let pageWidth = document.querySelector("main").clientWidth;
 new ResizeObserver(([{ target }]) => {
-  if (target.clientWidth === pageWidth) return;
+  if (isPrinting() || target.clientWidth === pageWidth) return;
   pageWidth = target.clientWidth;
-  Figure.all.forEach((figure) => figure.postpone());
-  drawTheRest();
+  layOutAnew();
 }).observe(document.querySelector("main"));
+
+// A browser runs no script once it has laid the page out on paper. So every figure is drawn at the paper's width before.
+addEventListener("beforeprint", () => {
+  document.body.classList.add("printing");
+  Figure.all.forEach((figure) => figure.redraw());
+});
+addEventListener("afterprint", () => {
+  document.body.classList.remove("printing");
+  layOutAnew();
+});

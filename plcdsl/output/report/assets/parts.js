@@ -24,12 +24,16 @@ const INK = "#1c2733",
   RED = "#b91c1c",
   SOFT = "#5b6877",
   GREY = "#aab4c0";
-const NARROW = 700; // px of a figure, under which it has fewer panels
-const PAGE_ROWS = 25;
+const NARROW = 640; // px of a figure, under which it has fewer panels
+const PAGE_ROWS = 25, // of a table
+  PLOT_ROWS = 20; // of a plot, which then fits on one page of paper
 const FONT = "system-ui, sans-serif";
 const PALETTE = [BLUE, ORANGE, "#17915c", "#a13fb5", "#c9a100", "#12a2b8", "#d13d63", "#6b4f35", "#6b7785", "#7fb02c"];
 const colourOf = (index) => PALETTE[index % PALETTE.length];
 const faint = (colour) => `${colour}30`;
+
+// While this holds, figures are laid out for the width of the paper.
+const isPrinting = () => document.body.classList.contains("printing");
 
 const inert = (text) => String(text).replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 const distinct = (values) => [...new Set(values)];
@@ -82,7 +86,7 @@ const html = (tag, attributes = {}, ...children) => filled(document.createElemen
 const svg = (tag, attributes = {}, ...children) =>
   filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
-const sentence = (text) => html("span", { style: "white-space: normal" }, text);
+const sentence = (text) => html("span", { class: "sentence" }, text);
 
 function button(words, act, more = {}) {
   const node = html("button", { type: "button", name: words, ...more }, words);

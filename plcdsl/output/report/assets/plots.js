@@ -1,6 +1,7 @@
 // Plotly inside a card. The card has the key and the buttons, since Plotly's own cover each other on a narrow screen.
 
 const TOUCH = matchMedia("(pointer: coarse)").matches; // where a swipe must scroll the page
+const KEEPING_THE_ZOOM = ["slot", "entry", "line", "mode"]; // the selectors among the curves of one channel
 const PLOT_MARGIN = { l: 56, r: 28, t: 10, b: 44 };
 
 const axis = (title, more = {}) => ({
@@ -127,7 +128,7 @@ function plot(figure, traces, layout) {
   const { width } = figure;
   const whole = {
     width,
-    height: 380,
+    height: isPrinting() ? 310 : 380, // two such figures then share a page
     margin: PLOT_MARGIN,
     hovermode: "closest",
     hoverlabel: { namelength: -1 },
@@ -139,11 +140,17 @@ function plot(figure, traces, layout) {
   if (layout.showlegend !== false) figure.key(keyOf(traces, canvas));
   for (const [name, setting, value] of ticksFor(whole, width)) whole[name][setting] = value;
   Plotly.newPlot(canvas, traces, whole, { displayModeBar: false, showTips: false, doubleClick: "reset" });
+  const zoomed = KEEPING_THE_ZOOM.includes(figure.changed) ? figure.zoom : {};
+  figure.zoom = {};
   canvas.on("plotly_relayout", (change) => {
+    for (const [, name, auto] of Object.keys(change).map((key) => key.match(/^([xy]axis\d*)\.(auto)?range/) ?? []))
+      if (auto) delete figure.zoom[`${name}.range`];
+      else if (name) figure.zoom[`${name}.range`] = [...canvas.layout[name].range];
     const ticks = ticksFor(canvas.layout, width).filter(([, setting]) => setting === "tickvals");
     if (ticks.length && Object.keys(change).some((key) => key.includes("range")))
       Plotly.relayout(canvas, Object.fromEntries(ticks.map(([name, setting, value]) => [`${name}.${setting}`, value])));
   });
+  if (Object.keys(zoomed).length) Plotly.relayout(canvas, zoomed);
   if (TOUCH) {
     const zoom = button("Zoom", () => Plotly.relayout(canvas, { dragmode: zoom.classList.toggle("on") && "zoom" }));
     figure.tools.append(zoom);

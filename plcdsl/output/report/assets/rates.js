@@ -2,6 +2,13 @@
 
 const LIKELY = 0.5; // the probability from which a link counts as reached
 const isReached = (link) => link.reached >= LIKELY;
+const worthOf = (link) => (isReached(link) ? link.rate_bps : -1); // to rank links by
+
+// The top of a step's scale of colours. All steps with one band plan share it, so a colour means one rate in every scenario.
+function highestRate({ method }) {
+  const alike = DATA.steps.filter((step) => step.method === method && (step.link || step.routes));
+  return extent(alike.flatMap((step) => step.link?.columns.rate_bps ?? columnOf(step.routes.rows, "rate_bps")))[1];
+}
 
 function linksOf(step) {
   const { ports, columns } = step.link;
@@ -15,7 +22,7 @@ function linksOf(step) {
 
 function rateWords(link) {
   const [rate, interval] = [amount(link.rate_bps, "bit/s", 3), between(link.lower, link.upper, "bit/s", 3)];
-  const doubt = link.reached > 0 && link.reached < 0.95 ? `, ${amount(100 * link.reached, "%", 2)} likely to work` : "";
+  const doubt = link.reached > 0 && link.reached < 0.95 ? `, ${chance({ probability: link.reached })} likely to work` : "";
   if (!Number.isFinite(link.reached)) return "no finite response";
   return (
     (isReached(link)
@@ -26,23 +33,24 @@ function rateWords(link) {
 const rateUnit = (links) => (extent(links.map((link) => link.upper))[1] < 2e6 ? ["kbit/s", 1e-3] : ["Mbit/s", 1e-6]);
 const RATE_CAVEAT = "These are rates of the physical layer. A modem's throughput is lower.";
 
-// Few links all show together. Of many, those of one port show, the best first.
+// Few links all show together. Of many, those of one port show, the slowest first. On paper, more than a plot holds become a table.
 function drawRates(figure, steps) {
   let links = steps.flatMap(linksOf);
   let subject,
     nameOf = (link) => (steps.length > 1 ? `${stepLabel(link.step)}: ` : "") + channelLabel(link);
-  if (links.length > PAGE_ROWS) {
+  if (links.length > PLOT_ROWS) {
     links = linksOf(figure.step(steps));
     const [senders, receivers] = portsOf(links),
       gathers = receivers.length < senders.length;
     const [word, end, ports] = gathers ? ["to", "receiver", receivers] : ["from", "transmitter", senders];
     const port = figure.keep(word, ports);
-    links = links.filter((link) => link[end] === port).sort((a, b) => b.rate_bps - a.rate_bps);
+    links = links.filter((link) => link[end] === port).sort((a, b) => worthOf(a) - worthOf(b));
     subject = `channels ${word} ${port}`;
     nameOf = (link) => (gathers ? `from ${link.transmitter}` : `to ${link.receiver}`);
   }
   const [unit, factor] = rateUnit(links),
-    rows = figure.page(links, PAGE_ROWS),
+    isTable = isPrinting() && links.length > PLOT_ROWS,
+    rows = figure.tablePage(links, PLOT_ROWS),
     shown = distinct(rows.map((row) => row.step));
   for (const step of shown) figure.rowsOf({ rows: linksOf(step), count: step.link.count }, "link.csv");
   figure.about(
@@ -50,6 +58,8 @@ function drawRates(figure, steps) {
     shown.map((step) => step.scenario),
     subject ?? named("channel", rows.map(channelLabel)),
   );
+  figure.say(RATE_CAVEAT);
+  if (isTable) return figure.show(table(rows, { Link: nameOf, "Median rate (95 % interval)": rateWords }));
   const [rates, lower, upper, truth] = ["rate_bps", "lower", "upper", "truth"].map((key) =>
     columnOf(rows, key, factor),
   );
@@ -67,7 +77,6 @@ function drawRates(figure, steps) {
     ),
     xaxis: axis(`Rate (${unit})`, { range: [0, top > 0 ? 1.03 * top : 1] }),
   });
-  figure.say(RATE_CAVEAT);
 }
 
 const portsOf = (links) => ["transmitter", "receiver"].map((end) => distinct(links.map((link) => link[end])));
@@ -117,7 +126,7 @@ function drawRateMatrix(figure, steps, wiringFigure) {
     hovertemplate: "%{text}<extra></extra>",
     text: each((link) => inert(`${channelLabel(link)}\n${rateWords(link)}`).replace("\n", "<br>")),
   };
-  const most = extent(links.map((link) => link.rate_bps))[1],
+  const most = highestRate(step),
     hasNumbers = across >= 34;
   const reached = {
     ...map,
@@ -151,8 +160,6 @@ function drawRateMatrix(figure, steps, wiringFigure) {
     ]);
     wiringFigure.node.scrollIntoView();
   });
-  figure.say(
-    `Median rates${hasNumbers ? ` in ${unit}` : ""}. Zoom in for more names, and click a cell to see its path.`,
-    RATE_CAVEAT,
-  );
+  figure.say(`Median rates${hasNumbers ? ` in ${unit}` : ""}.`, RATE_CAVEAT);
+  figure.hint("Zoom in for more names, and click a cell to see its path.");
 }

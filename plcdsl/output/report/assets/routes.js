@@ -11,25 +11,25 @@ function nodeOfStation({ nodes, ports }, name) {
   return ports.find((port) => port.name === name)?.node ?? nodes.findIndex((node) => node.name === name);
 }
 
-// The wires under a modem's hops.
-function relayedWay(step, modem, network) {
+// The stations on a modem's route, each with its name and its node.
+function stopsOf(step, modem, network) {
   const row = step.routes.rows.find((each) => each.modem === modem.name);
-  const stops = stationsOf(row).map((name) => ({ node: nodeOfStation(network, name) }));
-  return stops.slice(1).flatMap((stop, k) => routeOf(network, stops[k], stop));
+  return stationsOf(row).map((name) => ({ name, node: nodeOfStation(network, name) }));
 }
 
-// As the rates from the gateway would be, with each repeater marked.
+// As the rates from the gateway would be, with each new repeater and filter marked.
 function byRoute(step, modem, network) {
   const name = gatewayOf(step, modem);
   const gateway = { name, node: nodeOfStation(network, name) };
   const links = step.routes.rows.map((row) => ({ ...row, transmitter: gateway.name, receiver: row.modem }));
-  const rates = byRate(links, gateway, network),
-    hops = stationsOf(links.find((link) => link.modem === modem.name));
-  const repeaters = (things) => things.filter(({ name, loads }) => loads && step.repeaters.includes(name));
+  const hops = stationsOf(links.find((link) => link.modem === modem.name));
+  const devicesOf = ({ name, loads }) => {
+    if (loads) return step.repeaters.includes(name) ? [{ kind: "repeater", words: "repeater" }] : [];
+    return step.filters?.includes(name) ? [{ kind: "filter", words: `filter before ${within(name, name)}` }] : [];
+  };
   return {
-    ...rates,
-    text: (things) => [repeaters(things).length > 0 && "★ repeater", rates.text(things)].filter(Boolean).join(", "),
-    key: [...rates.key, step.repeaters.length > 0 && { words: "★ new repeater" }],
+    ...byRate(step, links, gateway, network),
+    devices: (things) => things.flatMap(devicesOf),
     words:
       `Colour is the median rate to ${step.gateways.join(" or ")}, over all hops. ` +
       (hops.length ? `The route is ${hops.join(" → ")}.` : `${modem.name} has no route.`),
@@ -38,11 +38,11 @@ function byRoute(step, modem, network) {
 
 function drawRoutes(figure, steps) {
   const step = figure.step(steps),
-    all = figure.rowsOf(step.routes, "routes.csv").slice().sort((a, b) => a.rate_bps - b.rate_bps);
+    all = figure.rowsOf(step.routes, "routes.csv").slice().sort((a, b) => worthOf(a) - worthOf(b));
   figure.about([step], [step.scenario], `channels to ${step.gateways.join(", ")}`);
   const marked = (name) => (step.repeaters.includes(name) ? `★ ${name}` : name);
   figure.show(
-    table(figure.page(all, PAGE_ROWS), {
+    table(figure.tablePage(all, PAGE_ROWS), {
       Modem: (row) => row.modem,
       Through: (row) => (row.route ? stationsOf(row).slice(1, -1).map(marked).join(" → ") || "direct" : ""),
       ...(step.gateways.length > 1 && { Gateway: (row) => stationsOf(row).at(-1) ?? "" }),
@@ -54,13 +54,13 @@ function drawRoutes(figure, steps) {
 
 function drawNoiseShares(figure, steps) {
   const step = figure.step(steps),
-    rows = figure.page([...grouped(figure.rowsOf(step.noise, "noise.csv"), (row) => row.receiver)], 12);
+    rows = figure.tablePage([...grouped(figure.rowsOf(step.noise, "noise.csv"), (row) => row.receiver)], 12);
   const receivers = rows.map(([receiver]) => receiver);
   figure.about([step], [step.scenario], named("receiver", receivers));
   const share = (row) => (row?.share >= 0.005 ? `${row.source}: ${amount(100 * row.share, "%", 2)}` : "");
   const ranks = ["Loudest", "Second", "Third"].map((rank, k) => [rank, ([, own]) => share(own[k])]);
   figure.show(table(rows, { Receiver: ([receiver]) => receiver, ...Object.fromEntries(ranks) }));
-  figure.say("Each source's share of the noise power at a receiver, in the mean over the carriers.");
+  figure.say("Each source's share of the noise power at a receiver, averaged over the carriers.");
 }
 
 // The closing summary's tables: a row for each figure, and a column for each step.

@@ -16,7 +16,7 @@ function framed(figure, picture) {
       parts.push(svg("text", { y: (y += SAVED_LINE), fill, "font-weight": bold ? 700 : 400 }, text));
   };
   write(`${figure.title}: ${document.querySelector("h1").textContent}`, INK, true);
-  for (const line of figure.heading.querySelectorAll(":not(.notice)"))
+  for (const line of figure.heading.querySelectorAll(":not(.notice), .lacking"))
     write(line.textContent, getComputedStyle(line).color, line.matches(".warning"));
   y += 1.3 * SAVED_LINE;
   for (const entry of figure.entries.filter(({ hidden }) => !hidden)) {

@@ -1,8 +1,8 @@
-// Figures of a step's short tables: rankings, types and channel figures.
+// Figures of a step's short tables: rankings, choices, types and channel figures.
 
 function drawSensitivity(figure, steps) {
   const step = figure.wholeStep(steps),
-    rows = figure.page(figure.rowsOf(step.sensitivity, "sensitivity.csv"), PAGE_ROWS);
+    rows = figure.page(figure.rowsOf(step.sensitivity, "sensitivity.csv"), PLOT_ROWS);
   const percent = (key) => columnOf(rows, key, 100),
     sobol = "total" in rows[0];
   const interval = (key, prefix) => ({
@@ -23,17 +23,31 @@ function drawSensitivity(figure, steps) {
       ];
   const labels = rows.map((row) => `${row.name}: ${amount(100 * row.share, "%", 2)}${row.kept ? "" : " (held)"}`);
   plot(figure, traces, {
-    ...labelledRows(figure, labels, sobol ? 20 : 10),
+    ...labelledRows(figure, labels, sobol ? 14 : 10),
     xaxis: axis(sobol ? "Sobol index" : "Share of the variation", { ticksuffix: " %" }),
   });
   figure.say(!sobol && "Each unknown is varied alone.");
-  figure.say(rows.some((row) => !row.kept) && "Later fits hold the unknowns that are marked so.");
+  figure.say(rows.some((row) => !row.kept) && "Later fits do not vary the unknowns that are marked as held.");
+}
+
+function drawChoices(figure, steps) {
+  const { choices } = figure.wholeStep(steps);
+  figure.say(choices.rows.length < choices.count && `The page holds ${counted(choices.rows.length)} of ${counted(choices.count)} choices.`);
+  figure.show(
+    table(figure.tablePage(choices.rows, 2 * PAGE_ROWS), {
+      Choice: (row) => row.name,
+      "Most likely": (row) => row.likeliest,
+      Probability: (row) => row.odds,
+      "Or else": (row) => row.others,
+      Truth: (row) => row.truth,
+    }),
+  );
 }
 
 function drawTypes(figure, steps) {
   const step = figure.wholeStep(steps),
     all = grouped(figure.rowsOf(step.types, "types.csv"), (row) => row.load);
-  const loads = figure.page([...all.values()], 30),
+  const loads = figure.page([...all.values()], PLOT_ROWS),
     isGuess = (row) => !Number.isFinite(row.probability),
     guessed = loads.flat().every(isGuess),
     shareOf = (row) => (isGuess(row) ? Number(row.in_use) : row.probability);
@@ -58,7 +72,7 @@ function drawTypes(figure, steps) {
 
 function drawMetrics(figure, steps) {
   const all = steps.flatMap((step) => figure.rowsOf(step.metrics, "metrics.csv").map((row) => ({ ...row, step })));
-  const rows = figure.page(all, 12),
+  const rows = figure.tablePage(all, 12),
     varying = (place) => (labelsAt(place, all).length > 1 ? PLACES[place] : () => "");
   tellAbout(figure, rows, rows);
   figure.show(

@@ -1,6 +1,6 @@
 // Gives each wire of a layout its path `d`, and the `spot` for its label if there is one that covers nothing.
 
-const BULGES = [60, 84, 108]; // of the arcs that close loops, in turn, so that parallel ones lie apart
+const BULGES = [60, 84, 108]; // of the wires that the tree cannot hold, which are arcs. They take turns, so that parallel ones lie apart
 const SPOTS = [0.5, 0.4, 0.6, 0.3, 0.7, 0.2, 0.8]; // along an arc
 
 const textArea = (x, y, width) => ({ left: x - 2, right: x + width + 2, top: y - 13, bottom: y + 4 });

@@ -1,7 +1,9 @@
 // Priors and posteriors: marginals, and the table that names every unknown.
 
 const UNKNOWNS = DATA.unknowns,
-  NOISE = new Set(UNKNOWNS.noise);
+  NOISE = new Set(UNKNOWNS.noise),
+  DEFAULTS = new Set(UNKNOWNS.defaults), // which the user never declared
+  UNUSED = new Set(UNKNOWNS.unused); // under the nominal options
 const SPAN_MARGIN = 0.08; // of an axis's range, on either side
 
 // A key to sort by.
@@ -64,7 +66,7 @@ function drawMarginals(figure, steps) {
   const step = figure.wholeStep(steps),
     shown = figure.page(marginalsOf(step), 12);
   const whole = figure.choose("range", ["whole prior", "posterior"]) === "whole prior";
-  const columns = Math.max(1, Math.min(Math.floor(figure.width / 280), 4, shown.length)),
+  const columns = Math.max(1, Math.min(Math.floor(figure.width / (isPrinting() ? 220 : 280)), 4, shown.length)),
     rows = Math.ceil(shown.length / columns);
   const layout = {
     height: 10 + 140 * rows,
@@ -144,9 +146,18 @@ function drawUnknowns(figure) {
     found = step?.posterior;
   if (!step) figure.tell("basis", "These are the netlist's priors. No step has fitted them to data.");
   const rows = new Map(found?.column.map((column, row) => [column, row]));
-  const columns = figure.page(
-    distinct([...rows.keys(), ...UNKNOWNS.name.keys()]).sort((a, b) => noiseLast(a) - noiseLast(b)),
-    500,
+  const isUnused = (column) => (found ? !rows.has(column) && rows.size === found.count : UNUSED.has(column));
+  const listed = distinct([...rows.keys(), ...UNKNOWNS.name.keys()])
+    .filter((column) => !(DEFAULTS.has(column) && isUnused(column)))
+    .sort((a, b) => noiseLast(a) - noiseLast(b));
+  const isAtEdge = (column) => step?.summary.at_edge?.includes(UNKNOWNS.name[column]);
+  const narrowed = new Set(found?.narrowed),
+    isShortened = isPrinting() && listed.length > PAGE_ROWS;
+  const columns = figure.tablePage(isShortened ? listed.filter((each) => narrowed.has(each) || isAtEdge(each)) : listed, 500);
+  figure.say(
+    isShortened &&
+      columns.length < listed.length &&
+      `${counted(listed.length - columns.length)} unknowns are not printed, since data have narrowed their priors little or not at all.`,
   );
   const figureOf = (key, column) => found?.[key]?.[rows.get(column)];
   // Enough digits to show the posterior's width.
@@ -167,8 +178,8 @@ function drawUnknowns(figure) {
     );
   };
   const note = (column) => {
-    if (step?.summary.at_edge?.includes(UNKNOWNS.name[column])) return html("span", { class: "flag" }, "at edge");
-    return figureOf("held", column) ? "held" : found && !rows.has(column) && rows.size === found.count && "other type";
+    if (isAtEdge(column)) return html("span", { class: "flag" }, "at edge");
+    return figureOf("held", column) ? "held" : isUnused(column) && "not in use";
   };
   figure.show(
     table(columns, {

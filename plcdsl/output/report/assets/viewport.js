@@ -59,21 +59,21 @@ class Viewport {
     return Math.min(COMFORTABLE, (this.node.offsetWidth - scrollbar) / width, (tallest - scrollbar) / height);
   }
 
-  // Puts some parts in the middle, at the zoom that fits them, but no less than `least`.
-  reveal(parts, least = 0) {
+  // Puts some parts in the middle, at the zoom that fits them, but no less than `least`. The first of them stays in view.
+  reveal(parts, least = LEGIBLE) {
     const boxes = parts.map((part) => part.getBBox()),
       origin = this.picture.viewBox.baseVal;
-    const [left, right] = extent(boxes.flatMap(({ x, width }) => [x, x + width]));
-    const [top, bottom] = extent(boxes.flatMap(({ y, height }) => [y, y + height]));
-    this.zoomTo(
-      Math.max(
-        least,
-        this.fitting({ width: right - left + 2 * DRAWING_MARGIN, height: bottom - top + 2 * DRAWING_MARGIN }),
-      ),
-    );
+    const across = boxes.map(({ x, width }) => [x - DRAWING_MARGIN, x + width + DRAWING_MARGIN]),
+      down = boxes.map(({ y, height }) => [y - DRAWING_MARGIN, y + height + DRAWING_MARGIN]);
+    const [[left, right], [top, bottom]] = [across, down].map((spans) => extent(spans.flat()));
+    this.zoomTo(Math.max(least, this.fitting({ width: right - left, height: bottom - top })));
+    const start = (middle, [first, last], pixels) => {
+      const room = pixels / this.zoom;
+      return Math.min(first, Math.max(last - room, middle - room / 2));
+    };
     this.node.scrollTo(
-      this.zoom * ((left + right) / 2 - origin.x) - this.node.clientWidth / 2,
-      this.zoom * ((top + bottom) / 2 - origin.y) - this.node.clientHeight / 2,
+      this.zoom * (start((left + right) / 2, across[0], this.node.clientWidth) - origin.x),
+      this.zoom * (start((top + bottom) / 2, down[0], this.node.clientHeight) - origin.y),
     );
   }
 }

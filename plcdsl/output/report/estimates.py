@@ -1,4 +1,4 @@
-"""What a fit learnt of the loads and the wiring, in sentences. What the data left as it was is no finding."""
+"""A fit's estimates, in sentences. An unknown that the data did not narrow is only counted."""
 
 import math
 from collections.abc import Iterator
@@ -6,8 +6,6 @@ from collections.abc import Iterator
 import numpy as np
 
 from plcdsl.core.space import Space
-from plcdsl.core.spelling import chance, listed
-from plcdsl.output.summary.closing import SURE
 from plcdsl.results.records import StepResult
 
 MOST_TOLD = 8
@@ -15,22 +13,6 @@ LEARNT = 0.5  # the narrowing from which an estimate owes more to the data than 
 PREFIXED_UNITS = "s", "Hz", "ohm", "F", "H", "W", "V", "A", "rad/s", "ohm/m", "F/m", "H/m", "S/m"
 LEAST_PLAIN_M = 0.1  # a shorter length takes a prefix
 PREFIXES = {-4: "p", -3: "n", -2: "µ", -1: "m", 0: "", 1: "k", 2: "M", 3: "G"}  # by power of 1000
-
-
-def plugged_in(result: StepResult) -> Iterator[str]:
-    loads, types, probabilities = (np.asarray(result.tables["types"][key]) for key in ("load", "type", "probability"))
-    if np.isnan(probabilities).all():
-        yield "Not known for sure. The method gives one best guess, which is under Load types."
-        return
-    sure = np.flatnonzero(probabilities >= SURE)
-    for row in sure[:MOST_TOLD]:
-        what = "is unplugged" if types[row] == "open" else f"is of the type `{types[row]}`"
-        yield f"`{loads[row]}` {what} ({chance(probabilities[row])} sure)."
-    if len(sure) > MOST_TOLD:
-        yield f"{len(sure) - MOST_TOLD:,} more are at least {100 * SURE:.0f} % sure; see Load types."
-    settled = set(loads[sure])
-    if unsure := [load for load in dict.fromkeys(loads) if load not in settled]:
-        yield f"The data do not settle {listed(unsure, 'and')}."
 
 
 def estimates(space: Space, result: StepResult) -> Iterator[str]:
@@ -45,7 +27,7 @@ def estimates(space: Space, result: StepResult) -> Iterator[str]:
         name, figures = table["name"][row], (table[key][row] for key in ("mean", "lower", "upper"))
         value, interval = _spelled(table["unit"][row], *figures)
         if name in at_edge:
-            yield f"`{name}` presses against the edge of its prior, so it may lie beyond."
+            yield f"`{name}` is at the edge of its prior, so its true value may lie beyond."
         elif "too_narrow" in table and table["too_narrow"][row]:
             yield f"`{name}` is about {value}, with no interval."
         else:
