@@ -19,9 +19,9 @@ from plcdsl.results.records import StepResult
 
 DRAWS, FREQUENCIES, MOST_CHANNELS = 600, 40, 200
 MOST_COMPONENTS = 48  # of one sweep; those of a whole set stay under half of the draws
-MOST_CANDIDATES, LEADING_PORTS = 190, 16  # with more pairs, those among so many ports are weighed
+MOST_CANDIDATES, LEADING_PORTS = 190, 16  # with more pairs, those among the leading ports are evaluated
 NOISE_DB, FLOOR_DB = 0.05, -80.0  # the least noise that a sweep is taken to have
-NARROWER = 0.9  # of the present doubt, above which the sweeps are not worth making
+NARROWER = 0.9  # Sweeps that leave more than this share of the uncertainty are not worth making.
 
 
 def suggest(step: Step, state: State, rng: np.random.Generator, progress: Progress) -> tuple[StepResult, State]:
@@ -38,7 +38,7 @@ def suggest(step: Step, state: State, rng: np.random.Generator, progress: Progre
     if (count := len(candidates)) > MOST_CANDIDATES:
         vaguest = [wanted[index] for index in np.argsort(-variances, kind="stable")]
         candidates = _short_list(candidates, vaguest, foresight, channels, components)
-        limits.append(f"It weighed the {len(candidates)} most promising of {count:,} possible sweeps.")
+        limits.append(f"Only the {len(candidates)} most promising of {count:,} possible sweeps were evaluated.")
     chosen = Design(channels, foresight.sweeps(candidates, components)).best(step.options.count)
     pairs, doubts = [candidates[index] for index, _ in chosen], np.sqrt([variance for _, variance in chosen])
     table = {
@@ -62,7 +62,7 @@ def _noise(state: State) -> tuple[float, float]:
 def _short_list(
     candidates: list[Pair], vaguest: list[Pair], foresight: Foresight, channels: Floats, components: int
 ) -> list[Pair]:
-    """The vaguest channels themselves, and the pairs among the ports that tell most in a sweep of their own."""
+    """The most uncertain channels themselves, and the pairs among the ports whose own sweep is most informative."""
     # Each port's sweep is that from the first port that it can reach, or else its reflection.
     own = {port: pair for pair in reversed(candidates) for port in pair if port}
     doubts = Design(channels, foresight.sweeps(list(own.values()), components)).doubts([])
@@ -78,7 +78,7 @@ def _sentences(pairs: list[Pair], now: float, then: float) -> Iterator[str]:
     sweeps = either(words, "and")
     if then < NARROWER * now:
         yield f"Sweep {sweeps} next."
-        yield f"That should narrow the doubt about the channels from {now:.2g} to {then:.2g} dB rms, or further."
+        yield f"That should cut the uncertainty of the channels from {now:.2g} to {then:.2g} dB rms, or less."
     else:
-        yield f"The doubt about the channels is {now:.2g} dB rms, and no sweep promises to narrow it much."
+        yield f"The uncertainty of the channels is {now:.2g} dB rms, and no sweep is likely to reduce it much."
         yield f"The best would be {sweeps}."

@@ -60,7 +60,7 @@ class Budget:
         if learnt and learnt.is_relative:
             noise = psd - USUAL_PSD
         if step.learnt_noise and not learnt:
-            notes.append("It takes `noise` as given. Leave that out for the noise that the modems' reports tell of.")
+            notes.append("The rates use the given `noise`. Leave it out to use the noise fitted to modems' reports.")
         chosen = _chosen(state.netlist.networks[None], len(draws.x))
         return cls(
             modem,

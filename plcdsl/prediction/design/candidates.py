@@ -52,17 +52,17 @@ def out_of_bounds(step: Step, network: Network, sweeps: list[Pair]) -> Iterator[
     assert isinstance(step.options, Sweeps)
     ports = _analysers(network.transmitters) | _analysers(network.receivers)
     if (reach := step.options.reach) is None:
-        yield "It takes the leads to reach between any two ports; `reach` limits that."
+        yield "This assumes that the analyser's leads reach between any two ports; `reach` sets a limit."
     else:
         paired = {port for pair in sweeps if pair[1] for port in pair}
         alone = [name for name in ports if name not in paired]
-        yield f"It considered no two ports with more than {reach:g} m of wiring between them."
+        yield f"Only ports with at most {reach:g} m of wiring between them were paired."
         if alone:
             yield f"No other port lies within that reach of {listed(alone)}."
     served = {nodes[0] for port in ports.values() for nodes in port.places}
     for kind, remedy in (("panel", "ports at"), ("outlet", "ports")):
         if bare := [node for node, own in network.nodes.items() if own == kind and node not in served]:
-            yield f"It could not consider {listed(bare)}, where no analyser has a port; `{remedy}` adds one."
+            yield f"Sweeps at {listed(bare)} were not considered, since there is no analyser port; `{remedy}` adds one."
 
 
 def _analysers(ports: Mapping[str, Element]) -> dict[str, Element]:

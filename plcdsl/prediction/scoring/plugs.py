@@ -25,7 +25,7 @@ def notes_on_plugs(problem: Problem, belief: Belief) -> tuple[str, ...]:
     if not turned:
         return ()
     return (
-        f"A plug was turned round in {listed(turned, 'and')}, so that the phase is off by 180°. That is allowed for.",
+        f"A plug was turned round in {listed(turned, 'and')}, which shifts the phase by 180°. The fit allows for it.",
     )
 
 
