@@ -1,7 +1,7 @@
 """Each step on a small and a large facility, by the command and from Python: `python benchmarks/steps.py [STEP ...]`.
 
-Times are the processor's, and include reading the netlist and writing the tables and the report. The command also pays
-for starting Python and for its imports. Python's time is that of `plcdsl.run` in a session that has run the step before.
+Times are the processor's, and include reading the netlist and writing the tables and the report. The command also
+pays for starting Python and for its imports. Python's time is that of `plcdsl.run`, after a first run of the same step.
 """
 
 import argparse
@@ -108,7 +108,9 @@ def row_of(step: str, folder: Path) -> list[str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("steps", nargs="*", metavar="STEP", help=f"{', '.join(STEPS)}; by default those that fit nothing")
+    parser.add_argument(
+        "steps", nargs="*", metavar="STEP", help=f"{', '.join(STEPS)}; by default those that fit nothing"
+    )
     steps = parser.parse_args().steps or [step for step in STEPS if step not in FITS]
     with TemporaryDirectory() as folder:
         rows = [row_of(step, Path(folder)) for step in steps]

@@ -15,7 +15,7 @@ from plcdsl.core.errors import PlcError
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    if arguments is None:  # the process is ours, and searching its libraries for garbage would slow a short run
+    if arguments is None:  # Run as a program, where garbage collection over the imports slows a short run.
         gc.set_threshold(200_000, 10, 10)
         atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):

@@ -94,7 +94,7 @@ def lsp(options: Namespace) -> Status:
 
 
 def _each(one: Callable[[Path], Status], paths: Iterable[Path]) -> Status:
-    """A bad file does not keep the others from their turn."""
+    """An error in one file does not stop the others."""
     statuses = []
     for path in paths:
         try:
@@ -105,7 +105,7 @@ def _each(one: Callable[[Path], Status], paths: Iterable[Path]) -> Status:
 
 
 def _rewrite(path: Path, text: str) -> None:
-    """In one move, so that a full disk cannot cut the file short.
+    """Replaces the file atomically, so that a full disk cannot truncate it.
 
     The new file is made beside the old one, since on Windows it takes the access list of its folder.
     """

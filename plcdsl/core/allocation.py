@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def without_collection() -> Iterator[None]:
-    """Looking for garbage among them would only cost time, and more of it for each as they grow in number."""
+    """Pauses the garbage collector, whose passes over these objects would find nothing and take ever longer."""
     collecting = gc.isenabled()
     gc.disable()
     try:

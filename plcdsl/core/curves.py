@@ -25,7 +25,7 @@ def kind_of(name: str) -> str:
 
 
 def channel_name(transmitter: str, receiver: str) -> str:
-    """The network is reciprocal, so both ways are one."""
+    """The network is reciprocal, so both directions have the same name."""
     return " ".join([TRANSMISSION, *sorted((transmitter, receiver))])
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from bs4 import UnicodeDammit
 
-# After a byte-order mark, the first that fits. A guess from statistics could turn the µ of `5 µF` into another letter.
+# Without a byte-order mark, the first that fits. A statistical guess could turn the µ of `5 µF` into another letter.
 _ENCODINGS = ["utf-8", "windows-1252", "latin-1"]
 _BYTE_ORDER_MARK = "\ufeff"
 

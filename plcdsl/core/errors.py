@@ -96,5 +96,5 @@ def _excerpt(span: Span) -> tuple[str, int, int]:
 
 
 def printable(text: str) -> str:
-    """Users' text must not steer the terminal."""
+    """Escapes control characters, so that a user's text cannot send commands to the terminal."""
     return "".join(character if character.isprintable() else " " for character in text)

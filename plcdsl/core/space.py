@@ -22,7 +22,7 @@ SWITCH = "absent", "present"  # the options of a part that a model may lack
 
 @dataclass(frozen=True)
 class Range:
-    """The values that have a physical meaning. A prior is no such limit."""
+    """The values that have a physical meaning. These may reach beyond the prior."""
 
     low: float = -math.inf
     high: float = math.inf
@@ -56,7 +56,7 @@ class Choice:
     condition: Guard | None = None  # an earlier choice
     presence: float | None = None  # a switch's prior probability; a load's candidates are equally likely
     nominal: int = 0
-    # Among a load's types; among a line's candidates, or any with `absent`; or what a `choice` statement is of.
+    # `load` for a load's types, `element` for other candidates or `absent`, else what a `choice` statement picks.
     kind: Literal["load", "element", "node", "conductor", "type"] = "load"
 
     @property
@@ -120,12 +120,12 @@ class Space:
 
     @property
     def typed(self) -> Flags:
-        """Which choices are no switches: the types of loads, and those about the wiring."""
+        """Which choices are about a load's type or the wiring, as opposed to switches."""
         return np.array([not choice.is_switch for choice in self.choices], bool)
 
     @property
     def is_network_known(self) -> bool:
-        """Whether any unknowns are only those of the instruments."""
+        """Whether the network itself has no unknowns, though the instruments may."""
         return not (self.with_role("network").any() or self.typed.any())
 
     def active(self, types: Ints) -> Flags:

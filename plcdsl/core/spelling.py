@@ -40,5 +40,5 @@ def per_cent(share: float) -> str:
 
 
 def chance(probability: float) -> str:
-    """Rounded down, and never certain, since no model is."""
+    """A probability in per cent. It is rounded down and never 100 %, since no model is certain."""
     return "over 99 %" if probability > 0.99 else f"{math.floor(round(100 * probability, 6))} %"

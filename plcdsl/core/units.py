@@ -1,4 +1,4 @@
-"""Units: how a netlist spells them, and which of them an argument takes for its own."""
+"""Units: how a netlist spells them, and which of them an argument accepts."""
 
 from __future__ import annotations
 

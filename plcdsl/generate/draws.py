@@ -1,4 +1,4 @@
-"""Random draws that a seed fixes for good."""
+"""Random draws that are the same for a seed in every version of Python."""
 
 import random
 from collections.abc import Sequence

@@ -139,7 +139,7 @@ def _prime(channel: int) -> BandPlan:
 
 
 def _hplc(band: int, run: tuple[int, int]) -> BandPlan:
-    """With its basic modes, which all send each bit several times."""
+    """HPLC with its basic modes, all of which repeat each bit."""
     modes = [Mode(1, 1 / 2, copies) for copies in (11, 7, 4, 2)] + [
         Mode(2, 1 / 2, copies) for copies in (11, 7, 5, 4, 2)
     ]

@@ -73,7 +73,7 @@ def _wires_of(circles: tuple[Circle, ...]) -> Model:
 
 def _wires(arguments: Arguments, site: Site) -> Equivalent:
     count = max(len(arguments[each.name]) for each in _LISTS)
-    if count == 1:  # it is only being checked, and stands nowhere
+    if count == 1:  # the model is only being checked, and has no conductors yet
         return Equivalent()
     x, y, radii = ([_known("wires", value) for value in (arguments[each.name] * count)[:count]] for each in _LISTS)
     circles = tuple(Circle(complex(*centre), radius) for *centre, radius in zip(x, y, radii, strict=True))

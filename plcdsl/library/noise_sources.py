@@ -1,4 +1,4 @@
-"""Sources of noise: currents with no impedance of their own, so that a volt² over an ohm comes to 1 mW/Hz."""
+"""Sources of noise: ideal current sources, scaled so that 1 V² across 1 Ω stands for 1 mW/Hz."""
 
 import math
 from itertools import combinations

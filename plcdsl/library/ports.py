@@ -11,7 +11,7 @@ from plcdsl.library.lumped import Joint, across, joined
 from plcdsl.library.methods.records import Option
 from plcdsl.library.signature import Arguments, Model, Parameter, Site
 
-# Stands in for no resistance. A Norton source needs some, and a tie would stay when its port is unplugged.
+# Replaces 0 Ω, since a Norton source needs some resistance, and an exact short would stay when the port is unplugged.
 LEAST_RESISTANCE = 1e-7  # ohm
 
 

@@ -1,4 +1,4 @@
-"""The noise at receivers that nobody measured, which is learnt from what their modems report.
+"""The background noise at receivers, as unknowns that are fitted to their modems' reports.
 
 In dBm/Hz it is a sum of Legendre polynomials of log f over the band. All receivers share one curve, and each adds a
 lower one of its own. The spreads are estimates.

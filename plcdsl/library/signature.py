@@ -17,9 +17,9 @@ Arguments = Mapping[str, tuple[Expr, ...]]
 
 @dataclass(frozen=True)
 class Switch:
-    """The default of an argument that is 1 if a part is there and else 0: the data decide."""
+    """The default of an argument that is 1 if a part is there, and otherwise 0. It becomes a discrete unknown."""
 
-    presence: float  # beforehand
+    presence: float  # the prior probability that the part is there
     needs_earth: bool = False  # the part cannot be there without an earth wire beside two live ones
 
 
@@ -35,8 +35,8 @@ class Parameter:
     positive: bool = False  # a known value may not equal `low`
     spectral: bool = False  # may depend on `s`, `f` and `t`; if it is in ohms, it may be complex
     each: Literal["live", "pair", "wire"] | None = None  # takes a list; a single value is repeated
-    guard: str | None = None  # an earlier argument, such as a switch: while that is 0, this one has no part to play
-    fewest_wires: int = 0  # nor has it on a cable with fewer conductors
+    guard: str | None = None  # an earlier argument, such as a switch: while that is 0, this one is unused
+    fewest_wires: int = 0  # on a cable with fewer conductors, it is unused too
 
 
 @dataclass(frozen=True)

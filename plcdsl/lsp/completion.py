@@ -220,7 +220,7 @@ def _names(cursor: Cursor, scope: Scope, kinds: Collection[str]) -> Items:
     yield from _words(() if cursor.circuits else cursor.variables, Kind.Variable)
     for part in cursor.circuits:
         named = [outer.symbols[part] for outer in scopes if part in outer.symbols]
-        if "[" in part:  # any of its kind will do, since the index may be a loop's variable
+        if "[" in part:  # any index will match, since it may be a loop's variable
             named += [s for outer in scopes for s in outer.declared if s.name.text.startswith(part.split("[")[0] + "[")]
         scopes = [symbol.inner for symbol in named[:1] if symbol.kind == "circuit" and symbol.inner]
     for symbol in (symbol for outer in scopes for symbol in outer.declared):

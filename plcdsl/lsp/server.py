@@ -86,7 +86,7 @@ def serve() -> bool:
     @server.feature(types.TEXT_DOCUMENT_FORMATTING)
     def formatting(params: types.DocumentFormattingParams) -> list[types.TextEdit]:
         document = server.document(params.text_document.uri)
-        with suppress(PlcError):  # its syntax errors are on show already
+        with suppress(PlcError):  # its syntax errors have been published already
             if (text := format_source(document.source)) != document.source.text:
                 lines = document.source.lines
                 end = types.Position(len(lines) - 1, document.codec.client_num_units(lines[-1]))

@@ -189,7 +189,7 @@ def _origins(
     unknowns: Unknowns,
     nominals: Nominals,
 ) -> Origins:
-    """A piece of text is the place of an unknown or a choice only if it makes no other."""
+    """An unknown or a choice has a place in the text only if that text declares nothing else."""
     texts = [draft.origin for draft in counted] + [calls[0] for _, calls in unknowns.choices.values() if calls]
     users = Counter(node.position for node in texts if node)
 
@@ -214,7 +214,7 @@ def _origins(
 
 @contextmanager
 def _deep_stack() -> Iterator[None]:
-    """For nesting."""
+    """Raises the recursion limit, for the deepest nesting that a netlist may have."""
     frames = sys.getrecursionlimit()
     sys.setrecursionlimit(max(frames, _FRAMES))
     try:

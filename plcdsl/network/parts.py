@@ -42,7 +42,7 @@ def _includers(part: Path) -> list[tuple[Path, Source]]:
     """The netlists that include it, at any depth, and that nothing includes in turn."""
     nearby = _nearby(part) if os.path.isfile(part) else {}
     reached, tops = [identity_of(part)], []
-    for identity in reached:  # it grows on the way
+    for identity in reached:  # the list grows during the loop
         above = [other for other, (path, text) in nearby.items() if _includes(text, path, identity)]
         reached += [other for other in above if other not in reached]
         if not above and identity != reached[0]:

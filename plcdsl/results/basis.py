@@ -56,7 +56,7 @@ def bases(run: Run) -> dict[StepResult, Basis]:
 
 
 def survey_of(netlist: Netlist, result: StepResult) -> Survey:
-    """All that a step was set beside, with what its stored posterior had seen."""
+    """A step's measurements, with those that its stored posterior was fitted to."""
     earlier, names = result.earlier or Survey((), ()), result.step.measurements
     own = [
         terminal

@@ -49,7 +49,7 @@ class Truth:
 
 @dataclass(frozen=True)
 class Survey:
-    """What a posterior was set beside."""
+    """The measurements behind a posterior."""
 
     measurements: tuple[str, ...]
     terminals: tuple[Terminal, ...] | None  # where the instrument was, if that is known

@@ -16,7 +16,7 @@ def worst(*verdicts: str | None) -> str | None:
 
 @dataclass(frozen=True)
 class Score:
-    """How well the draws foretell the readings, and what that rests on."""
+    """How well the draws predict the readings, and how many of each there were."""
 
     tolerance_db: float
     crps_db: float
@@ -41,7 +41,7 @@ class Deployment:
     best: Airtime
     unaided: Airtime | None  # without its repeaters and filters, if it has any
     scenarios: tuple[str, ...] = ()  # if there are several: all of them, with the worst first
-    is_later: bool = False  # of those; the first has told of the placement
+    is_later: bool = False  # Among several scenarios, only the first one's summary describes the placement.
     suffices: bool = False  # the demand is surely met, in all scenarios
 
     def entries(self) -> dict[str, Any]:

@@ -1,7 +1,10 @@
-"""Any of our records as JSON and arrays, and back, whatever its fields are.
+"""Any of our records as JSON and arrays, and back, whatever its fields are. The same form gives a record's digest.
 
 Records, arrays and expressions become numbered nodes, parts before wholes, so what is shared stays shared. Rebuilding
 only fills in the fields of this package's dataclasses: unlike `pickle`, it calls nothing that the data name.
+
+The stored formats cannot serve here, since they round their numbers and lack the state between steps. Serialisers for
+dataclasses write trees, which lose the identity of shared expressions and cannot refer to a step's inputs.
 """
 
 import hashlib

@@ -24,8 +24,8 @@ from plcdsl.storage.manifest import sha256
 from plcdsl.storage.posterior import POSTERIOR
 from plcdsl.storage.version_1 import with_companions
 
-# Fields of the state and the netlist that no figure rests on, or that count in another way.
-_WHEREABOUTS = "netlist", "directory", "path", "steps", "seed", "inputs", "origins", "notes"
+# Fields of the state and the netlist that do not affect any result, or that enter the digests in another way.
+_NOT_INPUTS = "netlist", "directory", "path", "steps", "seed", "inputs", "origins", "notes"
 _NUMERICAL_LIBRARIES = "llvmlite", "networkx", "numba", "numpy", "pyro-ppl", "scipy", "torch"
 
 
@@ -84,7 +84,7 @@ def _entry(table: str, key: object) -> str:
 
 
 def _fields_of(record: Any) -> dict[str, object]:
-    return {each.name: getattr(record, each.name) for each in fields(record) if each.name not in _WHEREABOUTS}
+    return {each.name: getattr(record, each.name) for each in fields(record) if each.name not in _NOT_INPUTS}
 
 
 def _without_place(value: object) -> Json | None:

@@ -1,4 +1,4 @@
-"""Faults that a step would find only when its turn comes, looked for before any time goes into a fit."""
+"""Checks made before the first step, so that a later step's error does not come after a long fit."""
 
 import numpy as np
 
@@ -6,7 +6,7 @@ from plcdsl.calibration.stored import recall
 from plcdsl.core.errors import refuse
 from plcdsl.library.methods.fits import FitOptions, Stored
 from plcdsl.localisation.changes.surveys import paired
-from plcdsl.prediction.design.candidates import possible_sweeps
+from plcdsl.prediction.design.sweep_candidates import possible_sweeps
 from plcdsl.prediction.state import State
 from plcdsl.steps.sensitivity import ranked
 

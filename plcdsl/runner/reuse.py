@@ -1,4 +1,4 @@
-"""Keeps each finished step with the digests of what it read, and takes it up again while those still hold.
+"""Keeps each finished step with the digests of its inputs, and reuses it while those are unchanged.
 
 A step is kept as its result and the fields that it changed in the state. What it took over from its inputs is kept as
 a reference to them, and its additions to the netlist are made anew, so errors in later steps point into today's text.
@@ -36,7 +36,7 @@ class Finished:
 
 
 class Reuse:
-    """For one run. A step that cannot be kept or taken up, for whatever reason, simply runs."""
+    """For one run. A step that cannot be saved or loaded, for whatever reason, simply runs."""
 
     def __init__(self, shelf: Shelf, seed: int, fresh: bool) -> None:
         self._shelf, self._seed, self._fresh = shelf, seed, fresh
@@ -47,7 +47,7 @@ class Reuse:
         self, step: Step, state: State, run: Callable[[State], tuple[StepResult, State]]
     ) -> tuple[StepResult, State]:
         inputs = Inputs(step, state, self._seed, self._flats)
-        if not self._fresh and (finished := self._taken_up(step, inputs)):
+        if not self._fresh and (finished := self._loaded(step, inputs)):
             self.reused.append(step.name)
             return finished.result, finished.applied_to(state)
         with suppress(NotDataError, OSError):
@@ -55,7 +55,7 @@ class Reuse:
         before = inputs.watched
         result, after = run(before)
         finished = Finished(result, _changes(before, after))
-        if result.additions:  # it went on with a netlist of its own, which is not watched
+        if result.additions:  # the step went on with a new netlist, whose look-ups are not recorded
             inputs.read_scenario(step.scenario)
         with suppress(NotDataError, OSError):
             self._keep(step, finished, inputs)
@@ -77,7 +77,7 @@ class Reuse:
         with self._shelf.writing(step.name) as stream:
             np.savez(stream, np.frombuffer(json.dumps(head).encode(), np.uint8), *flat.arrays)
 
-    def _taken_up(self, step: Step, inputs: Inputs) -> Finished | None:
+    def _loaded(self, step: Step, inputs: Inputs) -> Finished | None:
         with (
             suppress(*_UNUSABLE),
             self._shelf.reading(step.name) as stream,

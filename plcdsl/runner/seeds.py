@@ -1,4 +1,4 @@
-"""Random numbers that depend on a seed and a name alone, so that a change elsewhere in a netlist leaves them be."""
+"""Random numbers that depend on a seed and a name alone, so that edits elsewhere in a netlist do not change them."""
 
 import hashlib
 

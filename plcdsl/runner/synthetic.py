@@ -29,7 +29,7 @@ def draw_measurements(netlist: Netlist) -> tuple[Netlist, dict[str, Drawn]]:
 
 
 def _truth(netlist: Netlist, recipe: Synthetic) -> Truth:
-    """Each value goes by its name, so it stays when other unknowns come or go."""
+    """Each value is seeded by its name, so it stays the same when other unknowns are added or removed."""
     space, seed = netlist.space, recipe.seed
     quantiles = [uniform(seed, f"value {name}") if recipe.quantile is None else recipe.quantile for name in space.names]
     x = np.where(space.with_role("noise"), np.nan, space.values(np.array(quantiles, float)))

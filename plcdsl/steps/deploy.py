@@ -12,8 +12,8 @@ from plcdsl.network.records import Step
 from plcdsl.prediction.channels.bands import notes_on
 from plcdsl.prediction.channels.mesh import Mesh
 from plcdsl.prediction.channels.rates import Rates
-from plcdsl.prediction.design.placing import Search, airtime_of
-from plcdsl.prediction.design.shifts import Placement, Shift
+from plcdsl.prediction.design.placement_scenario import Placement, Scenario
+from plcdsl.prediction.design.placement_search import Search, airtime_of
 from plcdsl.prediction.state import State
 from plcdsl.results.coverage import SURE
 from plcdsl.results.records import StepResult, Table
@@ -21,29 +21,29 @@ from plcdsl.results.summary import Airtime, Deployment, Summary
 
 
 def deploy(step: Step, state: State, rng: np.random.Generator, progress: Progress) -> tuple[StepResult, State]:
-    options, shifts = step.options, [Shift.of(part, state) for part in step.parts or (step,)]
+    options, scenarios = step.options, [Scenario.of(part, state) for part in step.parts or (step,)]
     assert isinstance(options, Demand)
-    search = Search(shifts, options.repeaters, options.filters, partial(progress, "placing"))
+    search = Search(scenarios, options.repeaters, options.filters, partial(progress, "placing"))
     placement = search.run()
     progress("routes", 0.0)
     meshes = search.meshes(placement)
     aided, unaided = (
-        [airtime_of(mesh, shift.demand) for shift, mesh in zip(shifts, search.meshes(each), strict=True)]
+        [airtime_of(mesh, scenario.demand) for scenario, mesh in zip(scenarios, search.meshes(each), strict=True)]
         for each in (placement, Placement())
     )
-    worst, names = aided.index(max(aided, key=_badness)), [shift.step.scenario or DECLARED for shift in shifts]
-    scenarios = (names.pop(worst), *names) if step.parts else ()
+    worst, names = aided.index(max(aided, key=_badness)), [scenario.step.scenario or DECLARED for scenario in scenarios]
+    ranked = (names.pop(worst), *names) if step.parts else ()
     suffices = aided[worst].probability >= SURE
 
     def summary(index: int, without: Airtime) -> Summary:
-        found = Deployment(aided[index], without if placement.size else None, scenarios, index > 0, suffices)
+        found = Deployment(aided[index], without if placement.size else None, ranked, index > 0, suffices)
         return Summary(len(meshes[index].broken), posterior=state.fit_name, deployment=found)
 
     parts = []
-    for index, (shift, mesh) in enumerate(zip(shifts, meshes, strict=True)):
-        notes = notes_on(mesh.broken) + shift.budget.notes + (() if index else _on_places(options, shifts))
-        tables = _tables(shift, mesh, placement, options)
-        parts.append(StepResult(shift.step, tables, summary(index, unaided[index]), notes=notes))
+    for index, (scenario, mesh) in enumerate(zip(scenarios, meshes, strict=True)):
+        notes = notes_on(mesh.broken) + scenario.budget.notes + (() if index else _on_places(options, scenarios))
+        tables = _tables(scenario, mesh, placement, options)
+        parts.append(StepResult(scenario.step, tables, summary(index, unaided[index]), notes=notes))
     whole = StepResult(step, summary=summary(worst, max(unaided, key=_badness)), parts=tuple(parts))
     return whole if step.parts else parts[0], state
 
@@ -53,18 +53,18 @@ def _badness(found: Airtime) -> tuple[float, float]:
     return -min(found.probability, SURE), found.airtime
 
 
-def _tables(shift: Shift, mesh: Mesh, placement: Placement, options: Demand) -> dict[str, Table]:
+def _tables(scenario: Scenario, mesh: Mesh, placement: Placement, options: Demand) -> dict[str, Table]:
     figures = Rates(1 / mesh.totals, np.isfinite(mesh.totals), {}).columns(np.zeros(len(mesh.totals), bool))
     routes = np.array([" -> ".join(route) for route in mesh.routes], str)
     tables: dict[str, Table] = {
-        "routes": {"modem": np.array(shift.senders, str), "route": routes, **figures},
+        "routes": {"modem": np.array(scenario.senders, str), "route": routes, **figures},
         "repeaters": {"node": np.array(placement.repeaters, str)},
     }
     return tables | ({"filters": {"before": np.array(placement.filters, str)}} if options.filters else {})
 
 
-def _on_places(options: Demand, shifts: list[Shift]) -> tuple[str, ...]:
-    if options.repeaters and not any(shift.repeaters for shift in shifts):
+def _on_places(options: Demand, scenarios: list[Scenario]) -> tuple[str, ...]:
+    if options.repeaters and not any(scenario.repeaters for scenario in scenarios):
         places = f"at {listed(options.at)}" if options.at else "anywhere, since there is no outlet"
         return (f"No repeater could be tried {places}: it needs free conductors there. List other nodes with `at`.",)
     return ()

@@ -11,9 +11,9 @@ from plcdsl.core.spelling import either
 from plcdsl.inference.belief import Progress
 from plcdsl.library.methods.suggestions import Sweeps
 from plcdsl.network.records import Pair, Step
-from plcdsl.prediction.design.candidates import out_of_bounds, possible_sweeps
-from plcdsl.prediction.design.choosing import Design
-from plcdsl.prediction.design.foreseeing import Foresight
+from plcdsl.prediction.design.sweep_candidates import limits_of_advice, possible_sweeps
+from plcdsl.prediction.design.sweep_readings import SimulatedSweeps
+from plcdsl.prediction.design.sweep_selection import Design
 from plcdsl.prediction.state import State
 from plcdsl.results.records import StepResult
 
@@ -28,18 +28,18 @@ def suggest(step: Step, state: State, rng: np.random.Generator, progress: Progre
     assert isinstance(step.options, Sweeps) and state.netlist.sweep is not None
     network, sweep, draws = state.netlist.networks[step.scenario], state.netlist.sweep, state.draws(step.scenario)
     draws = draws[evenly(len(draws.x), DRAWS)]
-    foresight = Foresight(network, draws, sweep[evenly(len(sweep), FREQUENCIES)], *_noise(state))
+    simulated = SimulatedSweeps(network, draws, sweep[evenly(len(sweep), FREQUENCIES)], *_noise(state))
     wanted = [step.pairs[index] for index in evenly(len(step.pairs), MOST_CHANNELS)]
-    channels, variances = foresight.channels(wanted)
+    channels, variances = simulated.channels(wanted)
     progress("weighing each sweep", 0.2)
     components = max(1, min(MOST_COMPONENTS, len(draws.x) // (2 * step.options.count)))
     candidates = possible_sweeps(step, network, state.space.nominal)
-    limits = list(out_of_bounds(step, network, candidates))
+    limits = list(limits_of_advice(step, network, candidates))
     if (count := len(candidates)) > MOST_CANDIDATES:
-        vaguest = [wanted[index] for index in np.argsort(-variances, kind="stable")]
-        candidates = _short_list(candidates, vaguest, foresight, channels, components)
+        least_known = [wanted[index] for index in np.argsort(-variances, kind="stable")]
+        candidates = _short_list(candidates, least_known, simulated, channels, components)
         limits.append(f"Only the {len(candidates)} most promising of {count:,} possible sweeps were evaluated.")
-    chosen = Design(channels, foresight.sweeps(candidates, components)).best(step.options.count)
+    chosen = Design(channels, simulated.sweeps(candidates, components)).best(step.options.count)
     pairs, doubts = [candidates[index] for index, _ in chosen], np.sqrt([variance for _, variance in chosen])
     table = {
         "rank": np.arange(1, len(pairs) + 1),
@@ -60,16 +60,16 @@ def _noise(state: State) -> tuple[float, float]:
 
 
 def _short_list(
-    candidates: list[Pair], vaguest: list[Pair], foresight: Foresight, channels: Floats, components: int
+    candidates: list[Pair], least_known: list[Pair], simulated: SimulatedSweeps, channels: Floats, components: int
 ) -> list[Pair]:
     """The most uncertain channels themselves, and the pairs among the ports whose own sweep is most informative."""
     # Each port's sweep is that from the first port that it can reach, or else its reflection.
     own = {port: pair for pair in reversed(candidates) for port in pair if port}
-    doubts = Design(channels, foresight.sweeps(list(own.values()), components)).doubts([])
+    doubts = Design(channels, simulated.sweeps(list(own.values()), components)).variances([])
     leading = set(np.array(list(own))[np.argsort(doubts, kind="stable")[:LEADING_PORTS]])
     by_ends = {frozenset(pair): pair for pair in candidates}
     among = [pair for pair in candidates if leading.issuperset(filter(None, pair))]
-    direct = [by_ends[ends] for ends in map(frozenset, vaguest) if ends in by_ends]
+    direct = [by_ends[ends] for ends in map(frozenset, least_known) if ends in by_ends]
     return list(dict.fromkeys([*among, *direct, *own.values()]))[:MOST_CANDIDATES]
 
 

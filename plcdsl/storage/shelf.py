@@ -1,4 +1,4 @@
-"""Where finished steps wait for the next run: a hidden folder among the results, which git ignores."""
+"""The cache of finished steps: a hidden folder among the results, which git ignores."""
 
 import hashlib
 import io

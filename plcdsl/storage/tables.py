@@ -1,4 +1,4 @@
-"""Tables as CSV, a run of rows at a time. One format for the whole run is about 2 times as quick as `csv`."""
+"""Tables as CSV, a run of rows at a time. One format string for many rows is twice as fast as `csv`."""
 
 from collections.abc import Callable, Iterator
 from itertools import chain

@@ -30,7 +30,7 @@ def format_source(source: Source) -> str:
 
 
 class _Page:
-    """The lines so far. Comments wait in a queue until the text that came before them has been written."""
+    """The lines so far. Comments are queued until the text before them has been written."""
 
     def __init__(self, text: str, comments: tuple[tree.Word, ...]) -> None:
         self.text, self.comments = text, deque(comments)

@@ -44,7 +44,9 @@ def recover(source: Source) -> tuple[File, list[Diagnostic]]:
     while len(diagnostics) < limits.ERRORS:
         try:
             for token in parser.lexer_thread.lex(parser.parser_state):  # type: ignore[no-untyped-call]
-                if token.type == "CLOSE_BLOCK" and not blocks:  # the tables would first fold up all that was read
+                if (
+                    token.type == "CLOSE_BLOCK" and not blocks
+                ):  # the parser would otherwise first reduce all that it has read
                     raise UnexpectedToken(token, set())  # type: ignore[no-untyped-call]
                 _feed(parser, source, token)
                 if token.type == "_OPEN_BLOCK":
@@ -68,7 +70,7 @@ def recover(source: Source) -> tuple[File, list[Diagnostic]]:
 
 @cache
 def _lark() -> Lark:
-    """Lark keeps its tables beside this module's bytecode, which is trusted alike; if it cannot, it makes them anew."""
+    """Lark caches its tables beside this module's bytecode, which is equally trusted, or else builds them anew."""
     grammar = files("plcdsl.grammar").joinpath("plc.lark").read_text(encoding="utf-8")
     tables = Path(__file__).with_name("__pycache__") / "plc.lark.tables"
     with suppress(OSError):

@@ -5,8 +5,8 @@ import pytest
 from support.netlists import check, messages
 
 from plcdsl.core.errors import PlcError
-from plcdsl.prediction.design.candidates import possible_sweeps
-from plcdsl.prediction.design.choosing import Design
+from plcdsl.prediction.design.sweep_candidates import possible_sweeps
+from plcdsl.prediction.design.sweep_selection import Design
 from plcdsl.runner.executor import execute
 from plcdsl.steps import suggest
 
@@ -39,12 +39,12 @@ def design(wanted, *readings):
 def test_the_doubt_is_the_posterior_variance_of_a_linear_model():
     wanted, first, second = np.array([1, 2, -1]), np.array([[1, 0, 1], [0, 2, 0]]), np.array([[3, 1, 0], [0, 0, 1]])
     exact = wanted @ np.linalg.solve(np.eye(3) + first.T @ first + second.T @ second, wanted)
-    assert design(wanted, first, second).doubts([0])[1] == pytest.approx(exact, rel=0.08)
+    assert design(wanted, first, second).variances([0])[1] == pytest.approx(exact, rel=0.08)
 
 
 def test_readings_that_have_nothing_to_do_with_the_channels_promise_nothing():
     channels, sweeps = (np.random.default_rng(k).normal(size=size) for k, size in enumerate([(300, 30), (2, 300, 60)]))
-    assert Design(channels, sweeps).doubts([0])[1] == pytest.approx(np.sum(channels**2), rel=0.05)
+    assert Design(channels, sweeps).variances([0])[1] == pytest.approx(np.sum(channels**2), rel=0.05)
 
 
 def test_sweeps_are_chosen_as_a_set():
@@ -89,7 +89,7 @@ def test_a_sweep_keeps_within_reach_and_may_be_a_reflection_at_a_panel():
     near = execute(check(site + ports + step.format("5 m")), Path()).steps["next"]
     assert near.tables["suggestions"]["receiver"].tolist() == [""]
     assert "No other port lies within that reach of `b1` or `b2`." in near.notes
-    assert any("could not consider `b3`" in note for note in near.notes)
+    assert any("lack of an analyser port: `b3`" in note for note in near.notes)
     ports = "ports at b3 : resistor(R = 50 ohm)\n" + MODEMS
     assert suggested(site + ports + "suggest next of router -> camera : sweeps(count = 1)")[0] == [{"b3", ""}]
     network = check(site + PORTS + "ports at b3 : resistor(R = 50 ohm)\n" + step.format("9 m"))

@@ -1,1 +1,1 @@
-"""What may follow a statement that is no element: sweeps, data sources, likelihoods and steps' methods."""
+"""The methods that settings, measurements and steps take: sweeps, data sources, likelihoods and steps' methods."""

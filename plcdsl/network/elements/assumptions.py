@@ -1,4 +1,4 @@
-"""What depends on choices, as a list of cases that exclude one another. The nominal case always comes first."""
+"""A value that depends on choices, as a list of mutually exclusive cases. The nominal case always comes first."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeAlias, TypeVar
@@ -24,7 +24,7 @@ def agree(first: Assumed, second: Assumed) -> bool:
 
 
 def paired(first: Cases[T], second: Cases[U], where: tree.Node) -> Cases[tuple[T, U]]:
-    """One case of each, in every way in which they can hold at once."""
+    """All pairs of cases whose options do not contradict each other."""
     found: list[tuple[Assumed, tuple[T, U]]] = []
     for assumed, left in first:
         found += [({**assumed, **more}, (left, right)) for more, right in second if agree(assumed, more)]

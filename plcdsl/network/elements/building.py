@@ -43,7 +43,7 @@ _PORT_KINDS = {model.kind for model in PORTS}
 
 @dataclass
 class Needs:
-    """What an element's models rest on."""
+    """What an element's models depend on."""
 
     arguments: list[Expr] = field(default_factory=list)
     formulas: list[Expr] = field(default_factory=list)
@@ -117,7 +117,7 @@ class Elements:
         )
 
     def _label(self, declared: Declaration, assumed: Assumed, recipe: Recipe) -> Label:
-        """An unknown has one guard, so under several it takes the innermost."""
+        """An unknown can depend on only one choice, so among nested choices it takes the innermost."""
         label = replace(declared.label, owner=declared.label.path)
         if not assumed:
             return label
@@ -141,7 +141,7 @@ class Elements:
         needs: Needs,
         piece: Piece | None = None,
     ) -> Equivalent:
-        """Without a placement, it checks all that it can and gives nothing."""
+        """Without a placement, it only checks the arguments, and returns an empty circuit."""
         if kind not in (kinds := kinds_of(recipe)):
             own = [name for other, name in MODELS if other == kind]
             message = f"`{recipe.word.text}` is a model for {either([a(other) for other in kinds])}, not {a(kind)}"

@@ -20,7 +20,7 @@ def bypass_notes(networks: Mapping[str | None, Network]) -> list[Diagnostic]:
     declared = set(networks[None].elements)
     for scenario, network in networks.items():
         if scenario and all(element.kind == "load" or element in declared for element in network.elements):
-            continue  # only a new line can make a new way round
+            continue  # only an added cable or series element can make a new bypass
         for series, wires, start, end in islice(_bypassed(network), limits.NOTES):
             if (series.path, series.span) not in notes and len(notes) < limits.NOTES:
                 way = dict.fromkeys(wires.edges[pair]["path"] for pair in pairwise(nx.shortest_path(wires, start, end)))
@@ -38,7 +38,7 @@ def _is_sure(line: Element) -> bool:
 def _bypassed(network: Network) -> Iterator[tuple[Element, "nx.Graph[Terminal]", Terminal, Terminal]]:
     """Each with the graph of plain conductors, and two of its own terminals that those join.
 
-    Another series element in the same conductor is no bypass: two in parallel make a trap.
+    Another series element in the same conductor is no bypass, since two in parallel may form a resonant trap.
     """
     if not any(element.kind == "series" for element in network.elements):
         return

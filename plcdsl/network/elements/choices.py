@@ -1,4 +1,4 @@
-"""What the name of a node, a conductor or a type comes to, where it may be that of a `choice`."""
+"""Resolves the name of a node, a conductor or a type, which may be that of a `choice`."""
 
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
@@ -57,7 +57,7 @@ class Choices:
         return sorted(cases, key=lambda case: list(case[0].values())), own
 
     def check(self, symbol: Symbol) -> Sort:
-        """Reads a choice as what most of its options are."""
+        """Checks a choice as one of nodes, conductors or types, whichever most of its options are."""
         if (sort := next(iter(self._sorts(symbol)), None)) is None:
             first = _options(symbol)[0]
             others = [*self._conductors, *CODED]
@@ -154,10 +154,10 @@ class Choices:
         ]
 
     def _count_sorts(self, root: Symbol) -> Collection[Sort]:
-        """What most of a choice's options are. Conductors have names of their own, which a node may have too."""
+        """The commonest kinds among a choice's options. A name may be both a conductor's and a node's."""
         counts: Counter[Sort] = Counter()
         choices = [root]
-        for symbol in choices:  # it grows on the way
+        for symbol in choices:  # the list grows during the loop
             for option in _options(symbol):
                 parts, scope = symbol.scope.follow(_parts(option))
                 meanings = scope.meanings(parts)

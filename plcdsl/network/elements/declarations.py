@@ -1,6 +1,6 @@
 """The flat records that a network is built from: nodes and elements under their full paths, each with its origin.
 
-Statements, templates, a schedule's rows and `ports` all come down to these. Nothing later asks which it was.
+Statements, templates, a schedule's rows and `ports` all come down to these. Later passes treat them all alike.
 """
 
 from dataclasses import dataclass, field, replace

@@ -1,4 +1,4 @@
-"""What an argument of a built-in model comes to if it is left out: a value, an unknown, or a switch."""
+"""The default of a built-in model's argument: a value, an unknown, or a switch."""
 
 from dataclasses import dataclass, replace
 

@@ -28,7 +28,7 @@ class Flattener:
     choices: Choices
 
     def layout(self, scope: Scope) -> Layout:
-        """All that a file or a scenario declares. What a scenario inserts waits for its turn among the changes."""
+        """All that a file or a scenario declares. An `insert` is applied later, with the other changes."""
         layout, root = Layout(), next(outer for outer in scope.outwards() if outer.place == "file")
         analyser = next(filter(None, map(self.analyser, list(scope.outwards())[1:])), None)
         has_choices = any(symbol.kind == "choice" for symbol in scope.contents())

@@ -1,4 +1,4 @@
-"""`nominal` statements, which give an unknown or a choice its nominal value from afar."""
+"""`nominal` statements, which set the nominal value of an unknown or a choice that is declared elsewhere."""
 
 from collections.abc import Collection, Iterable, Sequence
 

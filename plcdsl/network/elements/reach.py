@@ -86,7 +86,7 @@ class Reach:
 
     def _group(self, node: str, holds: Callable[[Assumed], bool]) -> Iterable[str]:
         group, seen = [node], {node}
-        for member in group:  # it grows on the way
+        for member in group:  # the list grows during the loop
             for condition, other in self._joints[member]:
                 if other not in seen and holds(condition):
                     group.append(other)

@@ -19,7 +19,7 @@ from plcdsl.syntax import tree
 
 
 class Unused:
-    """`elements` must have unknowns of its own, which go nowhere."""
+    """`elements` must have its own `Unknowns`, which are discarded afterwards."""
 
     def __init__(self, flattener: Flattener, elements: Elements) -> None:
         self._flattener, self._elements = flattener, elements
@@ -73,7 +73,7 @@ class Unused:
             )
 
     def _preset(self, symbol: Symbol, recipe: Recipe) -> None:
-        """Its users may give what it lacks."""
+        """A missing argument is no error, since an element that uses the preset may give it."""
         label = replace(symbol.label, real=False)
         if isinstance(recipe.model, Symbol):
             body = recipe.model.use(label, recipe.arguments)

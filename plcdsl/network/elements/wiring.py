@@ -73,7 +73,7 @@ class Wiring:
                 carried = frozenset(word.text for word in spot.conductors) or everything
                 for node in (*ends, *(symbol.path for symbol in line.along)):
                     self._reach.feed(node, carried, assumed)
-        # Among cables, an outlet that has none is more likely a slip than a bench of its own.
+        # In a network with cables, an outlet without one is more likely a mistake than a separate test bench.
         ports = [e for e in elements if e.kind in PORTS and not (e.at_every_outlet and self._reach.possible)]
         self._reach.share({spot.nodes[0].text for port in ports for _, spot in port.spots}, everything)
 

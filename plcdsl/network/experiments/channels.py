@@ -1,4 +1,4 @@
-"""The pairs of ports that a step or a measurement evaluates, and whether its network can answer for them."""
+"""The pairs of ports that a step or a measurement evaluates, and checks that its network connects them."""
 
 from collections.abc import Mapping, Sequence
 from itertools import chain, product
@@ -91,7 +91,7 @@ class Channels:
         return self._stated is None and any(path in network.nodes for path in network.transmitters)
 
     def of_netlist(self, steps: Sequence[Step]) -> tuple[Pair, ...]:
-        """The default pairs. If those are too many, and every step has named its own, then theirs."""
+        """The default pairs, or the steps' own pairs if the default ones are too many and no step needs them."""
         network = self.network(None)
         if steps and self._stated is None and len(network.transmitters) * len(network.receivers) > limits.CHANNELS:
             return tuple(dict.fromkeys(pair for step in steps if step.scenario is None for pair in step.pairs))

@@ -42,5 +42,5 @@ def with_earlier_fit(netlist: Netlist, fitted: Chosen | None) -> Netlist:
 
 
 def recalling(path: Path, span: Span) -> Step:
-    """The step that takes up a posterior, and judges it on no data."""
+    """The step that loads a stored posterior, without measurements to judge it on."""
     return Step("calibrate", EARLIER_FIT, "stored", Stored(path, TOLERANCE_DB), (), None, (), span)

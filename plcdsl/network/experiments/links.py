@@ -30,7 +30,7 @@ def check_indoor_noise(chosen: Chosen, carriers: Floats) -> None:
 
 
 def learnt_noise(statement: tree.Step, chosen: Chosen, learnt: Iterable[ReceiverNoise]) -> ReceiverNoise | None:
-    """That which modems' reports tell of on these carriers. Without any, the step must state its noise."""
+    """The noise fitted to modems' reports on these carriers. Without reports, the step must state its noise."""
     carriers = carriers_of(chosen)
     found = next((noise for noise in learnt if noise.band[0] <= carriers[0] and carriers[-1] <= noise.band[1]), None)
     if found is None and "noise" not in chosen.options:

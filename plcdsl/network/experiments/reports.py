@@ -30,7 +30,7 @@ from plcdsl.network.values.evaluation import Values
 from plcdsl.network.values.options import Chosen
 
 BAND_POINTS = 72  # carriers that a mean over the band is taken on
-SILENT_POINTS = 12  # that stand for a silent meter, whose silence is one fact and should weigh little
+SILENT_POINTS = 12  # carriers for a silent meter: few, since its silence is a single observation
 
 
 @dataclass(frozen=True)
@@ -109,7 +109,7 @@ class Reports:
 
 
 def _silence(plan: BandPlan, gap_db: float) -> Ratios:
-    """Too little for the most robust mode."""
+    """The reading of a silent meter: an SNR below what the most robust mode needs."""
     frequency = plan.carriers[evenly(len(plan.carriers), SILENT_POINTS)]
     least = gap_db + 10 * np.log10(2 ** plan.modes[0].information - 1)
     return Ratios(frequency, *(np.full(len(frequency), figure) for figure in (least, AT_MOST, 1.0)))

@@ -21,7 +21,7 @@ from plcdsl.syntax import tree
 from plcdsl.syntax.parser import parse
 from plcdsl.syntax.phrases import spelled
 
-# A swept `param` names a column beside these.
+# A swept `param` becomes a column of the step's table, so it cannot have one of these names.
 _HEADINGS = {
     *("scenario", "frequency_hz", "transmitter", "receiver", "output", "input", "slot", "magnitude_db", "phase_deg"),
     *("lower_db", "upper_db", "rate_bps", "lower", "upper", "reached", "costliest", "cost_bps"),

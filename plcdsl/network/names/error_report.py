@@ -33,7 +33,7 @@ class Report:
     def __init__(self, *, editor: bool = False) -> None:
         self.editor = editor
         self.references: dict[Span, Reference] = {}
-        self.intact = True  # false once text or wiring is missing, after which an absence proves nothing
+        self.intact = True  # false once an error has lost text or wiring, so that missing names go unreported
         self.doubted: set[str] | None = set()  # the names that unread text may declare; None for all
         self.cut: set[tuple[str, int, int]] = set()  # the positions of the statements that close a cycle of templates
         self.notes: list[Diagnostic] = []  # on the data files
@@ -107,7 +107,7 @@ class Report:
         return not self._diagnostics
 
     def excuses(self, word: Word) -> bool:
-        """Whether a name that is not found needs no message: unread text may declare it, or it has had one."""
+        """Whether a missing name needs no message, since unparsed text may declare it or it was reported before."""
         sought = id(word) in self._sought
         self._sought.add(id(word))
         return sought or self.doubted is None or word.text in self.doubted

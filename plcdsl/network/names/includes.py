@@ -114,7 +114,7 @@ class Files:
             self._read(source, [*trail, identity])
 
     def _doubt(self, statements: tuple[tree.Statement, ...]) -> None:
-        """Unread text may have declared any of its words."""
+        """Notes the words of text that could not be parsed, since it may have declared any of them."""
         self._report.intact = False
         for statement in statements:
             if isinstance(statement, tree.WithBody):

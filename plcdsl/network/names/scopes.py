@@ -73,7 +73,7 @@ class Symbol:
 
     @cached_property
     def inner(self) -> Scope | None:
-        """The scope of its body. That of a model or template stands for no use, and has only the defaults."""
+        """The scope of its body. For a model or template, that is the body with its default arguments."""
         node, scope = self.node, self.scope
         if isinstance(node, tree.Definition):
             return self.use(replace(self.label, path=f"<{self.path}>", real=False), None)
@@ -95,7 +95,7 @@ class Symbol:
         return self.template.use(self.label, givens)
 
     def _bases(self) -> list[Symbol]:
-        """Of a scenario: the one that it builds on, the one that that builds on, and so on."""
+        """The chain of scenarios that this one builds on, the nearest first."""
         chain = [self]
         while isinstance(node := chain[-1].node, tree.Block) and node.base:
             if (base := self.scope.scenario(node.base)) is None:
@@ -174,8 +174,8 @@ class Scope:
     ) -> None:
         self.report, self.parent, self.place, self.label = report, parent, place, label
         self.unroll: Unroll = parent.unroll if parent else lambda _, statement: [statement]
-        self.params: dict[str, Given] = {}  # known ahead of their turn, since a loop may use one that follows it
-        self.counts: set[str] = set()  # the values of its own that a range or an index rests on
+        self.params: dict[str, Given] = {}  # collected first, since a loop may use one that is declared after it
+        self.counts: set[str] = set()  # its own values that a range or an index depends on
         self.repeats = False  # it has a loop or a range
         self.complete = True  # false if one of those could not be written out
         self.definition: Symbol | None = None
@@ -258,7 +258,7 @@ class Scope:
                 yield from symbol.inner.contents()
 
     def namesakes(self, word: tree.Word) -> list[Symbol]:
-        """From the inside out. In a default such as `N = N`, the argument does not hide the name outside."""
+        """The symbols of this name, innermost first. In a default such as `N = N`, the outer name is not hidden."""
         found = (scope.symbols.get(word.text) for scope in self.outwards())
         return [symbol for symbol in found if symbol and not (symbol.kind == "argument" and symbol.node.holds(word))]
 

@@ -39,7 +39,7 @@ _MAGNITUDES = (*_COMPONENTS, "Hz", "rad/s", "m", "m2")
 class Values:
     def __init__(self, report: Report, unknowns: Unknowns) -> None:
         self.report, self.unknowns = report, unknowns
-        self.scenarios: tuple[str, ...] = ()  # its own comes last, after those that that builds on
+        self.scenarios: tuple[str, ...] = ()  # those that its scenario builds on, and then that scenario
         self.known: dict[Symbol, Quantity | None] = {}  # None after an error
         self.assigned: dict[Symbol, Quantity] = {}  # those of them that a scenario or a step has set
         self.pairs: dict[Scope, int] = {}
@@ -92,7 +92,7 @@ class Values:
         return quantity
 
     def slot(self, symbol: Symbol) -> Slot:
-        """An argument takes its default's unit. In a model it is no more negative than its default, either."""
+        """An argument takes its default's unit. In a model, it may be negative only if its default can."""
         standard = standard_of(symbol)
         if standard is None or (default := self.known.get(standard)) is None:
             return Slot(symbol.name.text)

@@ -129,7 +129,7 @@ def holds(unknowns: Unknowns, margin: Expr, *, strictly: bool) -> bool:
 
 
 def _move_bounded_to_worst(probe: _Probe) -> bool:
-    """So that normal priors are cut to leave room for bounded ones. False if there is none to leave."""
+    """So that normal priors are cut to leave room for bounded ones. Returns False if no room is left."""
     if len(probe.drafts) > _MOST_PROBED:
         return False
     bounded = {index: draft.prior for index, draft in probe.drafts.items() if not isinstance(draft.prior, Gaussian)}
@@ -138,7 +138,7 @@ def _move_bounded_to_worst(probe: _Probe) -> bool:
 
 
 def _cut_together(probe: _Probe) -> None:
-    """Normal priors that reach each other each give up the same share of their reach."""
+    """Where normal priors together reach an impossible value, each is truncated by the same share of its range."""
     normal = {index: draft for index, draft in probe.drafts.items() if isinstance(draft.prior, Gaussian)}
     ends = {index: draft.prior.value([_TAIL, 1 - _TAIL]).tolist() for index, draft in normal.items()}
     corner = probe.worst(ends)

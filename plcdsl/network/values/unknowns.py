@@ -1,4 +1,4 @@
-"""Collects the unknowns as they turn up, and in the end gives those that count their columns."""
+"""Collects the unknowns while a netlist is checked, and then gives a column to each one that is used."""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
@@ -73,7 +73,7 @@ class Unknowns:
         return self.choices.setdefault(choice, (len(self.choices), calls))[0]
 
     def use(self, role: Role, scenario: str | None, arguments: Iterable[Expr], formulas: Iterable[Expr] = ()) -> None:
-        """The unknowns in these count. `formulas` are what the solver will work out from the arguments."""
+        """Marks these expressions' unknowns as used. `formulas` are what the solver computes from the arguments."""
         formulas = list(formulas)
         self._uses.setdefault((role, scenario), []).extend([*arguments, *formulas])
         self._formulas += formulas

@@ -94,7 +94,7 @@ def opening(run: Run, standings: Standings, shown: Sequence[StepResult]) -> str:
 
 
 def _replaced(run: Run, result: StepResult) -> bool:
-    """Whether it is a failed search that a later calibration takes the place of."""
+    """Whether it is a failed search that a later calibration replaces."""
     return result.step.kind == "search" and result.fits is False and result not in run.misfits
 
 

@@ -9,7 +9,7 @@ from plcdsl.results.summary import worst
 
 @dataclass(frozen=True)
 class Standing:
-    verdict: str | None  # its own; None for a step that was set beside no data
+    verdict: str | None  # its own; None for a step without measurements
     basis: tuple[str, ...]  # sentences on what its figures rest on
     footing: str | None  # the verdict of the earlier fit that it rests on
     from_priors: bool  # whether its figures only echo the priors

@@ -1,1 +1,1 @@
-"""Pushes draws through the network, to curves with bands."""
+"""Solves the network for each draw, and summarises the results as curves with bands."""

@@ -15,7 +15,7 @@ VALUES_AT_A_TIME = 2_000_000
 
 
 def blocks(plan: Plan, draws: int) -> Iterator[tuple[slice, Solver]]:
-    """Runs of the plan's frequencies, each with a planar solver."""
+    """Blocks of the plan's frequencies that fit in memory, each with its solver."""
     width = max(1, VALUES_AT_A_TIME // (draws * plan.responses * len(plan.times)))
     for block in chunks(plan.tables.shape[1], width - width % LANES or width):
         yield block, Solver(plan.at(np.arange(block.start, block.stop)), planar=True)

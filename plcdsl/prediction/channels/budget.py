@@ -1,4 +1,4 @@
-"""What a step's rates are worked out from: its modems, their power and noise, and the draws."""
+"""The link budget of a step: its modem, the transmit power and the noise, and the draws to use."""
 
 import math
 from collections.abc import Sequence
@@ -22,7 +22,7 @@ from plcdsl.prediction.draws import Draws
 from plcdsl.prediction.state import State
 from plcdsl.solver.solver import Solver
 
-# If its signals, sources and slots make more curves than this, a network takes the fewest draws for a fair interval.
+# A network with more than MANY_CURVES responses uses only FEWEST_DRAWS, which leaves five in each tail of an interval.
 MANY_CURVES, FEWEST_DRAWS = 200, 200
 
 
@@ -30,7 +30,7 @@ MANY_CURVES, FEWEST_DRAWS = 200, 200
 class Budget:
     modem: Modem
     psd_db: Floats  # at each carrier
-    noise_db: Floats  # likewise; what is learnt is added to it
+    noise_db: Floats  # at each carrier; any fitted noise is added to it
     learnt: ReceiverNoise | None
     draws: Draws
     chosen: Ints  # the same draws in every step, so that two scenarios differ only by their change
@@ -80,7 +80,7 @@ class Budget:
         return replace(self, draws=point, chosen=np.arange(1))
 
     def stand_ins(self, network: Network, pairs: Sequence[Pair]) -> list[Pair]:
-        """For each pair, the first one with its rate."""
+        """For each pair, the first pair that has the same rate, so that a reciprocal link is solved once."""
         return list(pairs) if network.sources or self.learnt else distinct_pairs(network, pairs)
 
     def learnt_at(self, receivers: Sequence[str]) -> Floats | None:

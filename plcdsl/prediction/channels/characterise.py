@@ -28,8 +28,8 @@ Part = Mapping[str, Any]  # some rows of a table: columns that broadcast togethe
 
 
 @dataclass(frozen=True)
-class _Questions:
-    """All that is asked about one pair. The channels plug in at the same places, so they share one reduction."""
+class _PairChannels:
+    """All channels that one pair's figures need. They have the same terminals, so they share one reduction."""
 
     pair: Pair
     references: tuple[float, ...]  # for each Touchstone port
@@ -37,7 +37,7 @@ class _Questions:
     channels: tuple[Channel, ...]  # H; the blocks of S + 1; the two ports' access impedances
 
     @classmethod
-    def about(cls, network: Network, pair: Pair, x: Floats) -> "_Questions":
+    def of(cls, network: Network, pair: Pair, x: Floats) -> "_PairChannels":
         ports = source, sink = network.transmitters[pair[0]], network.receivers[pair[1]]
         (near, near_wave), (far, far_wave) = (_matched(port, _reference(port, x)) for port in ports)
         here, there = map(unloaded, ports)
@@ -62,17 +62,17 @@ def characterise(step: Step, network: Network, sweep: Floats, point: Draws) -> S
     shape = len(network.times), len(sweep) + len(grid)
     asked, values = [], 0
     for pair in step.pairs:
-        questions = _Questions.about(network, pair, point.x[0])
-        values += sum(math.prod(shape + channel.shape) for channel in questions.channels)
+        wanted = _PairChannels.of(network, pair, point.x[0])
+        values += sum(math.prod(shape + channel.shape) for channel in wanted.channels)
         if values > MOST_VALUES:
             break
-        asked.append(questions)
+        asked.append(wanted)
     note = f"Channel figures and exports cover {len(asked)} of {len(step.pairs)} channels; ask for fewer with `of`."
     notes = (note,) if len(asked) < len(step.pairs) else ()
     if not asked:
         return StepResult(step, notes=("The channel has too many slots for its figures and exports.",))
 
-    channels = [channel for questions in asked for channel in questions.channels]
+    channels = [channel for wanted in asked for channel in wanted.channels]
     frequencies = np.concatenate([sweep, grid])
     solver = Solver(compile_plan(point.network(network, frequencies), Query(tuple(channels), frequencies)))
     sizes = [math.prod(shape + channel.shape) for channel in channels]
@@ -81,13 +81,13 @@ def characterise(step: Step, network: Network, sweep: Floats, point: Draws) -> S
     figures = []
     access: dict[str, Part] = {}
     texts: dict[str, str] = {}
-    for number, questions in enumerate(asked, 1):
-        near, through, far, *impedances = (answers[channel][:, : len(sweep)] for channel in questions.channels[1:])
-        s = np.block([[near, through.swapaxes(-2, -1)], [through, far]]) - np.eye(len(questions.references))
-        texts |= _exports(number, questions, sweep, s)
-        access |= {port: _access(port, sweep, z) for port, z in zip(questions.pair, impedances, strict=True)}
+    for number, wanted in enumerate(asked, 1):
+        near, through, far, *impedances = (answers[channel][:, : len(sweep)] for channel in wanted.channels[1:])
+        s = np.block([[near, through.swapaxes(-2, -1)], [through, far]]) - np.eye(len(wanted.references))
+        texts |= _exports(number, wanted, sweep, s)
+        access |= {port: _access(port, sweep, z) for port, z in zip(wanted.pair, impedances, strict=True)}
         if len(grid):
-            figures.append(_figures(questions.pair, grid, answers[questions.channels[0]][:, len(sweep) :]))
+            figures.append(_figures(wanted.pair, grid, answers[wanted.channels[0]][:, len(sweep) :]))
     parts = {
         "access": list(access.values()),
         **dict(zip(("metrics", "impulse"), zip(*figures, strict=True), strict=False)),
@@ -108,12 +108,12 @@ def _matched(port: Element, reference: float) -> tuple[Element, Element]:
     return at_terminals(port, branches, gain), at_terminals(port, (), gain)
 
 
-def _exports(number: int, questions: _Questions, sweep: Floats, s: Complexes) -> dict[str, str]:
+def _exports(number: int, wanted: _PairChannels, sweep: Floats, s: Complexes) -> dict[str, str]:
     """The number keeps apart names that are cut short, or that differ only in case."""
-    stem = "-".join((str(number), *(path[-24:].lstrip(".") for path in questions.pair)))
+    stem = "-".join((str(number), *(path[-24:].lstrip(".") for path in wanted.pair)))
     stems = [f"{stem}-slot{slot}" for slot in range(len(s))] if len(s) > 1 else [stem]
     return {
-        f"{own}.s{s.shape[-1]}p": touchstone_text(sweep, matrices, questions.references, questions.labels)
+        f"{own}.s{s.shape[-1]}p": touchstone_text(sweep, matrices, wanted.references, wanted.labels)
         for own, matrices in zip(stems, s, strict=True)
         if np.isfinite(matrices).all()
     }

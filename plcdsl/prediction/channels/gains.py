@@ -1,4 +1,4 @@
-"""What pairs of ports hear of each other, and of the network's sources of noise."""
+"""The gains between pairs of ports, and from the network's sources of noise to each receiver."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -25,8 +25,8 @@ MOST_CHANNELS = 5_000  # in one plan, which bounds the memory
 class Routes:
     """Pairs whose ports are of one kind, in one plan: their own responses, then the sources', then the admittances.
 
-    A transmitter that is no modem loads the network only for its own links, so each of those has a listener of its own.
-    If that is not to be `exact`, the sources are heard without it.
+    Pairs whose receivers get the same noise share a `listener`. A transmitter that is no modem loads the network only
+    during its own links, so each of those has a separate one. Unless `exact`, that loading is ignored for the noise.
     """
 
     def __init__(self, network: Network, pairs: Sequence[Pair], carriers: Floats, exact: bool = True) -> None:
@@ -84,7 +84,7 @@ class Routes:
 
 
 def distinct_pairs(network: Network, pairs: Sequence[Pair]) -> list[Pair]:
-    """For each pair, the first one with its gains: between the same two resistors, they are the same both ways."""
+    """For each pair, the first pair with the same gains. Between two resistors, gains are the same both ways."""
     first: dict[object, Pair] = {}
 
     def key(pair: Pair) -> object:
@@ -114,7 +114,7 @@ def _ends(network: Network, pair: Pair) -> tuple[Element, Element]:
 
 
 def _listener(network: Network, pair: Pair, exact: bool) -> tuple[str | None, str]:
-    """The transmitter, if the sources' way to the receiver depends on it, and the receiver."""
+    """What the noise at a link's receiver depends on: the transmitter if it loads the network, and the receiver."""
     matters = exact and network.sources and not network.transmitters[pair[0]].unplugged
     return pair[0] if matters else None, pair[1]
 

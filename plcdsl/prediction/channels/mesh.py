@@ -37,7 +37,7 @@ class Mesh:
     ) -> Self:
         """A hop counts only if the way back works too, for its acknowledgements, where the ports have one.
 
-        The `spare` ports relay as modems do. With any, the rates are only good enough to compare them by.
+        The `spare` ports are possible repeaters. With any, the rates are approximate, and serve only to rank them.
         """
         relays = [name for name in (*network.modems, *spare) if name not in gateways]
         stations = list(dict.fromkeys([*senders, *relays]))
@@ -89,8 +89,8 @@ class Mesh:
         return quickest(self.times)
 
 
-def middle(values: Floats) -> Floats:
-    """The median over draws, as one of them, since they may be infinite."""
+def median_draw(values: Floats) -> Floats:
+    """The median over draws. It never averages two, since they may be infinite."""
     return np.asarray(np.sort(values, axis=0)[len(values) // 2])
 
 

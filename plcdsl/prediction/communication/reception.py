@@ -1,6 +1,6 @@
-"""What receivers hear: a signal, their own noise, and that of sources in the network. Powers are in mW/Hz.
+"""The SNR at receivers, from the signal, their own noise and the network's sources. Powers are in mW/Hz.
 
-Pairs whose receivers hear the sources alike share a listener. `background_db` is each receiver's own noise, and
+Pairs with the same noise at their receivers share a `listener`. `background_db` is each receiver's own noise, and
 broadcasts to (draws, listeners, slots, carriers).
 """
 
@@ -27,7 +27,7 @@ class OneLine:
         noise_db = background_db
         if audible.any():
             noise_db = power_decibels(power_of(background_db) + self.powers.sum(axis=2, where=audible[:, None, None]))
-        spare = None if len(audible) else self.gains_db  # without sources it is asked once, and a copy is slow
+        spare = None if len(audible) else self.gains_db  # without sources this runs once, so it may work in place
         return np.asarray(np.subtract(self.gains_db, _by_pair(noise_db - psd_db, self.listeners), spare))[:, :, None]
 
 

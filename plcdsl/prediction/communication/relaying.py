@@ -13,7 +13,7 @@ from plcdsl.core.arrays import Flags, Floats, Ints
 
 UNREACHED = 1e3  # seconds for a bit: more than any route takes, so that reaching a modem comes before all else
 BEAM = 2000  # sets that are extended by a further station; with up to 62 to choose from, that is all sets of three
-ROUNDING = 1e-14
+ROUNDING = 1e-14  # relative: a smaller saving of time is rounding error
 
 Stations = tuple[int, ...]
 
@@ -41,8 +41,8 @@ def route(hops: Ints, start: int) -> Stations:
     return tuple(stations) if stations[-1] == 0 else ()
 
 
-def burden(totals: Floats) -> Floats:
-    """Of the senders on the last axis."""
+def total_time(totals: Floats) -> Floats:
+    """The sum over the senders on the last axis, in which one that is not reached counts as `UNREACHED`."""
     return np.asarray(np.minimum(totals, UNREACHED).sum(axis=-1))
 
 
@@ -57,11 +57,15 @@ def promising(times: Floats, senders: Flags, placed: int, count: int) -> Iterato
     direct[:, range(size), range(size)] = 0
     for station in range(1, placed):
         direct = _through(direct, station)
-    burdens: dict[Stations, float] = {(): float(burden(np.where(senders, direct[..., 0], 0)).max())}
+    worst_times: dict[Stations, float] = {(): float(total_time(np.where(senders, direct[..., 0], 0)).max())}
 
     def rank(stations: Stations) -> tuple[bool, float, Stations]:
-        without = (burdens.get(tuple(other for other in stations if other != left), np.inf) for left in stations)
-        return any(fewer <= burdens[stations] * (1 + ROUNDING) for fewer in without), burdens[stations], stations
+        without = (worst_times.get(tuple(other for other in stations if other != left), np.inf) for left in stations)
+        return (
+            any(fewer <= worst_times[stations] * (1 + ROUNDING) for fewer in without),
+            worst_times[stations],
+            stations,
+        )
 
     beam: list[Stations] = [()]
     for _ in range(size - placed):
@@ -70,12 +74,15 @@ def promising(times: Floats, senders: Flags, placed: int, count: int) -> Iterato
             known = reduce(_through, stations, direct)
             # A row for each station that may be added.
             totals = np.minimum(known[:, None, :, 0], known.swapaxes(1, 2) + known[..., :1])
-            worst, everyone = burden(np.where(senders[:, None], totals, 0)).max(axis=0), burden(totals).sum(axis=0)
+            worst, everyone = (
+                total_time(np.where(senders[:, None], totals, 0)).max(axis=0),
+                total_time(totals).sum(axis=0),
+            )
             for added, score in enumerate(zip(worst.tolist(), everyone.tolist(), strict=True)):
                 if added >= placed and added not in stations:
                     grown.setdefault(tuple(sorted((*stations, added))), score)
         beam = sorted(grown, key=grown.__getitem__)[:BEAM]
-        burdens |= {stations: grown[stations][0] for stations in beam}
+        worst_times |= {stations: grown[stations][0] for stations in beam}
         yield sorted(beam, key=rank)[:count]
 
 

@@ -1,1 +1,1 @@
-"""Which sweeps to make next."""
+"""Design decisions: which sweeps to make next, and where to place repeaters and filters."""

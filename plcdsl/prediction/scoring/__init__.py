@@ -1,1 +1,1 @@
-"""Sets draws beside measurements."""
+"""Compares a posterior's predictions with measurements."""

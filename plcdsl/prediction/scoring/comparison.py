@@ -1,4 +1,4 @@
-"""Sets a belief beside measurements, and judges it."""
+"""Compares a belief's predictions with measurements, and gives the verdict."""
 
 from dataclasses import dataclass, replace
 

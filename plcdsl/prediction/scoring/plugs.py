@@ -11,7 +11,7 @@ from plcdsl.problem.problem import Problem
 
 
 def with_plugs_as_read(problem: Problem, belief: Belief) -> Belief:
-    """No fit can foretell which way round a later sweep was made, so each is taken as it agrees best."""
+    """No fit can predict which way round a later sweep's plug was, so each takes the way that agrees best."""
     types, best_types = belief.types.copy(), belief.best_types.copy()
     for choice in _switches(problem).values():
         options = np.array([best_types, *problem.space.others(best_types, choice)])

@@ -1,4 +1,4 @@
-"""What a set of draws says that each datum should read, noise included."""
+"""The posterior predictive distribution of each reading, noise included."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -10,19 +10,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plcdsl.prediction.channels.mesh import Mesh, middle
+from plcdsl.prediction.channels.mesh import Mesh, median_draw
 from plcdsl.prediction.communication.relaying import promising
-from plcdsl.prediction.design.shifts import Placement, Shift
+from plcdsl.prediction.design.placement_scenario import Placement, Scenario
 from plcdsl.results.coverage import SURE
 from plcdsl.results.summary import Airtime
 
 SEARCH_DRAWS = 15  # that placements are compared on
 SCREENING_DRAWS = 3  # that every load's filter is first tried on
 # The sets of one size that are solved with their repeaters plugged in have about this many elements in all.
-SHORTLIST_ELEMENTS, SHORTEST_LIST, LONGEST_LIST = 1000, 4, 100
-HOPELESS = 0.2  # the share of the search's draws in which a placement may fail, and still be tried on all draws
-NOTABLE_SHARE = 0.02  # of the draws: in so many more, a larger placement must meet the demand
-WORTHWHILE = 0.99  # of the airtime: what a larger placement must get under, while that is too high
+SHORTLIST_ELEMENTS, SHORTEST_LIST = 1000, 4
+# A placement that fails in more than this share of SEARCH_DRAWS is not checked on all draws. One that fails in 5 % of
+# all draws is dropped so with a binomial probability of 0.5 %.
+MOST_FAILING = 0.2
+LEAST_GAIN = 0.02  # in the probability, or relative in the airtime, for which a further device is placed
 
 
 class Score(NamedTuple):
@@ -36,34 +37,34 @@ class Score(NamedTuple):
     def of(cls, mesh: Mesh, demand: float) -> "Score":
         reached = np.isfinite(mesh.totals)
         unreached, airtimes = (~reached).sum(axis=1), demand * np.where(reached, mesh.totals, 0).sum(axis=1)
-        usual = int(middle(unreached))
-        return cls(usual, float(np.mean((unreached > usual) | (airtimes >= 1))), float(middle(airtimes)))
+        usual = int(median_draw(unreached))
+        return cls(usual, float(np.mean((unreached > usual) | (airtimes >= 1))), float(median_draw(airtimes)))
 
     def beats(self, smaller: "Score") -> bool:
-        """Whether it is worth further devices. Airtime to spare is not."""
-        if self.unreached != smaller.unreached or abs(self.failing - smaller.failing) > NOTABLE_SHARE:
+        """Whether it justifies its further devices. Less airtime does not, once the demand is met."""
+        if self.unreached != smaller.unreached or abs(self.failing - smaller.failing) > LEAST_GAIN:
             return self[:2] < smaller[:2]
-        return smaller.airtime >= 1 and self.airtime < WORTHWHILE * smaller.airtime
+        return smaller.airtime >= 1 and self.airtime < (1 - LEAST_GAIN) * smaller.airtime
 
 
 def airtime_of(mesh: Mesh, demand: float) -> Airtime:
     airtimes = demand * mesh.totals.sum(axis=1)
-    return Airtime(float(middle(airtimes)), float(np.mean(airtimes < 1)))
+    return Airtime(float(median_draw(airtimes)), float(np.mean(airtimes < 1)))
 
 
 class Search:
     def __init__(
-        self, shifts: Sequence[Shift], repeaters: int, filters: int, progress: Callable[[float], None]
+        self, scenarios: Sequence[Scenario], repeaters: int, filters: int, progress: Callable[[float], None]
     ) -> None:
-        self._shifts, self._progress = shifts, progress
-        self._places = list(dict.fromkeys(name for shift in shifts for name in shift.repeaters))
-        self._loads = list(dict.fromkeys(name for shift in shifts for name in shift.filters))
+        self._scenarios, self._progress = scenarios, progress
+        self._places = list(dict.fromkeys(name for scenario in scenarios for name in scenario.repeaters))
+        self._loads = list(dict.fromkeys(name for scenario in scenarios for name in scenario.filters))
         self._most_repeaters, self._most_filters = min(repeaters, len(self._places)), min(filters, len(self._loads))
         self._sets = self._shortlists()
-        self._mesh, self._best = cache(Shift.mesh), cache(self._best_of)
+        self._mesh, self._best = cache(Scenario.mesh), cache(self._best_of)
 
     def meshes(self, placement: Placement, draws: int | None = None) -> list[Mesh]:
-        return [self._mesh(shift, shift.within(placement), draws) for shift in self._shifts]
+        return [self._mesh(scenario, scenario.within(placement), draws) for scenario in self._scenarios]
 
     def _sampled(self, placement: Placement) -> list[Mesh]:
         return self.meshes(placement, SEARCH_DRAWS)
@@ -84,19 +85,20 @@ class Search:
         return best
 
     def _final_score(self, placement: Placement) -> Score:
-        shifts = zip(self._shifts, self.meshes(placement), strict=True)
-        return max(Score.of(mesh, shift.demand) for shift, mesh in shifts)
+        scenarios = zip(self._scenarios, self.meshes(placement), strict=True)
+        return max(Score.of(mesh, scenario.demand) for scenario, mesh in scenarios)
 
     def _scores(self, placement: Placement) -> list[Score]:
         return [
-            Score.of(mesh, shift.demand) for shift, mesh in zip(self._shifts, self._sampled(placement), strict=True)
+            Score.of(mesh, scenario.demand)
+            for scenario, mesh in zip(self._scenarios, self._sampled(placement), strict=True)
         ]
 
     def _score(self, placement: Placement) -> Score:
         return max(self._scores(placement))
 
     def _serves(self, placement: Placement) -> bool:
-        if (score := self._score(placement)).unreached or score.failing > HOPELESS:
+        if (score := self._score(placement)).unreached or score.failing > MOST_FAILING:
             return False
         score = self._final_score(placement)
         return not score.unreached and 1 - score.failing >= SURE
@@ -117,19 +119,19 @@ class Search:
 
     def _shortlists(self) -> Iterator[list[tuple[str, ...]]]:
         """The most promising sets of one place, of two, and so on, from one solution of each scenario."""
-        trials = [shift.trial(SEARCH_DRAWS) for shift in self._shifts]
+        trials = [scenario.trial(SEARCH_DRAWS) for scenario in self._scenarios]
         modems = (name for mesh in trials for name in mesh.stations[1:] if name not in self._places)
         stations = ["", *dict.fromkeys(modems), *self._places]
         times, senders = (
             np.full((len(trials), len(stations), len(stations)), np.inf),
             np.zeros((len(trials), len(stations)), bool),
         )
-        for row, (shift, mesh) in enumerate(zip(self._shifts, trials, strict=True)):
+        for row, (scenario, mesh) in enumerate(zip(self._scenarios, trials, strict=True)):
             own = np.array([0, *map(stations.index, mesh.stations[1:])])
-            times[row][np.ix_(own, own)] = shift.demand * middle(mesh.times) / self._shifts[0].demand
+            times[row][np.ix_(own, own)] = scenario.demand * median_draw(mesh.times) / self._scenarios[0].demand
             senders[row, own[mesh.senders]] = True
-        elements = sum(len(shift.network.elements) for shift in self._shifts)
-        count = int(np.clip(SHORTLIST_ELEMENTS // max(elements, 1), SHORTEST_LIST, LONGEST_LIST))
+        elements = sum(len(scenario.network.elements) for scenario in self._scenarios)
+        count = max(SHORTLIST_ELEMENTS // max(elements, 1), SHORTEST_LIST)
         for sets in promising(times, senders, len(stations) - len(self._places), count):
             yield [tuple(stations[station] for station in own) for own in sets]
 
@@ -144,7 +146,7 @@ class Search:
 
     def _screened(self, base: Placement) -> list[str]:
         scores = self._scores(base)
-        worst = self._shifts[scores.index(max(scores))]
+        worst = self._scenarios[scores.index(max(scores))]
 
         def score(load: str) -> tuple[int, float]:
             found = Score.of(worst.mesh(base._replace(filters=(load,)), SCREENING_DRAWS), worst.demand)

@@ -1,4 +1,4 @@
-"""One scenario of a `deploy`: its network with any placement of repeaters and filters, and how well that serves."""
+"""One scenario of a `deploy`: its network with any placement of repeaters and filters, and the routes in that."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
@@ -24,7 +24,7 @@ class Placement(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Shift:
+class Scenario:
     step: Step
     network: Network
     budget: Budget

@@ -47,8 +47,8 @@ def possible_sweeps(step: Step, network: Network, nominal: Floats) -> list[Pair]
     return list(sweeps.values())
 
 
-def out_of_bounds(step: Step, network: Network, sweeps: list[Pair]) -> Iterator[str]:
-    """Sentences on what the advice could not consider."""
+def limits_of_advice(step: Step, network: Network, sweeps: list[Pair]) -> Iterator[str]:
+    """Sentences on the sweeps that were not considered."""
     assert isinstance(step.options, Sweeps)
     ports = _analysers(network.transmitters) | _analysers(network.receivers)
     if (reach := step.options.reach) is None:
@@ -62,7 +62,7 @@ def out_of_bounds(step: Step, network: Network, sweeps: list[Pair]) -> Iterator[
     served = {nodes[0] for port in ports.values() for nodes in port.places}
     for kind, remedy in (("panel", "ports at"), ("outlet", "ports")):
         if bare := [node for node, own in network.nodes.items() if own == kind and node not in served]:
-            yield f"Sweeps at {listed(bare)} were not considered, since there is no analyser port; `{remedy}` adds one."
+            yield f"Not considered, for lack of an analyser port: {listed(bare, 'and')}. `{remedy}` adds one."
 
 
 def _analysers(ports: Mapping[str, Element]) -> dict[str, Element]:

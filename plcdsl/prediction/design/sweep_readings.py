@@ -1,4 +1,4 @@
-"""What each draw says that the channels are, and that a sweep would read, as a few columns of deviations."""
+"""Simulates the channels and each possible sweep for every draw, and reduces them to principal components."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ PAIRS_AT_A_TIME = 40
 
 
 @dataclass(frozen=True, eq=False)
-class Foresight:
+class SimulatedSweeps:
     """Columns have a mean of 0, and the sum of a column's squares is its variance."""
 
     network: Network
@@ -73,8 +73,7 @@ class Foresight:
                 yield own
 
     def _discrepancy(self, pair: Pair) -> Complexes:
-        """Channels that nobody measured share their draws of it. Each takes them in another order, so that a sweep of
-        one tells nothing of another's."""
+        """Unmeasured channels share one set of draws. Each shuffles it, so that they are independent."""
         curves, name = self.draws.discrepancy(pair, self.frequencies), channel_name(*pair)
         if self.draws.curves and name not in self.draws.curves.names:
             curves = np.random.default_rng(crc32(name.encode())).permutation(curves)
@@ -82,7 +81,7 @@ class Foresight:
 
 
 def _deviations(values: Floats) -> Floats:
-    """A draw without a value stands at the mean."""
+    """Deviations from the mean, scaled by 1/√draws. A draw without a value counts as the mean."""
     flat = np.ma.masked_invalid(values.reshape(len(values), -1))
     return np.asarray((flat - flat.mean(axis=0)).filled(0) / np.sqrt(len(flat)))
 
