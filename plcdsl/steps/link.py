@@ -13,7 +13,7 @@ from plcdsl.inference.belief import Progress, silent
 from plcdsl.network.records import Network, Pair, Step
 from plcdsl.prediction.channels.bands import notes_on
 from plcdsl.prediction.channels.budget import Budget
-from plcdsl.prediction.channels.gains import Routes, modes_of, routes_of
+from plcdsl.prediction.channels.gains import LinkBatch, link_batches, modes_of
 from plcdsl.prediction.channels.rates import costs_of, rates_of
 from plcdsl.prediction.channels.swept import at_value
 from plcdsl.prediction.draws import Draws
@@ -33,7 +33,7 @@ Figures = dict[Pair, dict[str, Floats]]
 def link(step: Step, state: State, rng: np.random.Generator, progress: Progress) -> tuple[StepResult, State]:
     network, budget = state.netlist.networks[step.scenario], Budget.of(step, state)
     carriers, stand_ins = budget.modem.carriers, budget.stand_ins(network, step.pairs)
-    plans = routes_of(budget.draws.network(network, carriers), list(dict.fromkeys(stand_ins)), carriers)
+    plans = link_batches(budget.draws.network(network, carriers), list(dict.fromkeys(stand_ins)), carriers)
     if step.swept is None:
         return _result(step, network, budget, stand_ins, plans, state.truth, progress), state
     plans, values, results = list(plans), step.swept.values, list[StepResult]()
@@ -51,7 +51,7 @@ def _result(
     network: Network,
     budget: Budget,
     stand_ins: Sequence[Pair],
-    plans: Iterable[Routes],
+    plans: Iterable[LinkBatch],
     truth: Truth | None = None,
     progress: Progress = silent,
 ) -> StepResult:
@@ -63,19 +63,19 @@ def _result(
     curves: Figures = {}
     costs: Figures = {}
     broken, peaks = np.zeros(len(budget.chosen), bool), set()
-    for routes in plans:
-        tell = partial(_tell, progress, len(links) / len(distinct), len(routes.pairs) / len(distinct))
-        listed = [row for row, pair in enumerate(routes.pairs) if pair in wanted]
-        found = rates_of(budget, routes, listed, tell)
+    for batch in plans:
+        tell = partial(_tell, progress, len(links) / len(distinct), len(batch.pairs) / len(distinct))
+        listed = [row for row, pair in enumerate(batch.pairs) if pair in wanted]
+        found = rates_of(budget, batch, listed, tell)
         figures = found.columns(broken)
         if truth:
-            true = rates_of(budget.at(Draws.at(truth.x, truth.types)), routes, listed)
+            true = rates_of(budget.at(Draws.at(truth.x, truth.types)), batch, listed)
             figures["truth"], found.carriers["truth_db"] = true.rates[0], true.carriers["snr_db"]
-        links |= _by_pair(routes.pairs, figures)
-        curves |= _by_pair([routes.pairs[row] for row in listed], found.carriers)
+        links |= _by_pair(batch.pairs, figures)
+        curves |= _by_pair([batch.pairs[row] for row in listed], found.carriers)
         if network.sources:
-            costs |= _by_pair(routes.pairs, vars(costs_of(budget.fewer(COST_DRAWS), routes)))
-        if np.isclose(figures["rate_bps"], peak := budget.peak(routes.modes), rtol=AT_THE_PEAK).any():
+            costs |= _by_pair(batch.pairs, vars(costs_of(budget.fewer(COST_DRAWS), batch)))
+        if np.isclose(figures["rate_bps"], peak := budget.peak(batch.modes), rtol=AT_THE_PEAK).any():
             peaks.add(peak)
 
     columns = {name: np.array([links[pair][name] for pair in stand_ins]) for name in links[distinct[0]]}

@@ -11,6 +11,8 @@ import plcdsl
 from plcdsl.output.files import files_of
 from plcdsl.output.summary.closing import closing_lines
 from plcdsl.prediction.communication.relaying import promising
+from plcdsl.prediction.design.placement_scenario import Placement, Scenario
+from plcdsl.prediction.state import State
 from plcdsl.runner.executor import execute
 
 MODEM = "modem {} at {} : resistor(R = 50 ohm)\n"
@@ -106,6 +108,15 @@ def test_no_repeater_is_placed_where_none_helps(run):
     finished = run(chain(3, 0.1) + "deploy it of far -> hub : " + PLAN.format(", demand = 5 Gbit/s, repeaters = 2"))
     assert column(finished.steps["it"], "routes", "route") == ["far -> hub"]
     assert "  No repeater would help." in closing_lines(finished)
+
+
+def test_the_searchs_few_carriers_give_nearly_the_rates_of_all(tmp_path):
+    stub = "outlet end\ncable stub from n1 to end : thin_wire(radius = 1 mm, length = 30 m)\n"  # which makes notches
+    netlist = check(f"{chain(2, 2)}{stub}deploy it of far -> hub : homeplug_av(noise = -85 dBm/Hz, demand = 1 Mbit/s)")
+    scenario = Scenario.of(netlist.steps[0], State(netlist, tmp_path, {}, np.zeros(0, bool)))
+    whole, rough = (1 / scenario.mesh(Placement(), draws).totals for draws in (None, 1))
+    assert 5e6 < whole.min() < 140e6
+    np.testing.assert_allclose(rough, whole, rtol=0.02)
 
 
 def test_a_repeater_takes_the_phase_of_its_outlet(run):

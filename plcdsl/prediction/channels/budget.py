@@ -17,13 +17,14 @@ from plcdsl.network.records import Network, Pair, Step
 from plcdsl.plan.compiler import compile_plan
 from plcdsl.plan.query import Channel, Query
 from plcdsl.prediction.channels.gains import distinct_pairs
-from plcdsl.prediction.communication.modems import Ideal, Modem, Standard
+from plcdsl.prediction.communication.modems import Ideal, Modem, Sampled, Standard
 from plcdsl.prediction.draws import Draws
 from plcdsl.prediction.state import State
 from plcdsl.solver.solver import Solver
 
 # A network with more than MANY_CURVES responses uses only FEWEST_DRAWS, which leaves five in each tail of an interval.
 MANY_CURVES, FEWEST_DRAWS = 200, 200
+ROUGH_CARRIERS = 120  # about 200 kHz apart in HomePlug AV's band, which is within a usual coherence bandwidth
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,6 +76,13 @@ class Budget:
 
     def fewer(self, count: int) -> Self:
         return replace(self, chosen=self.chosen[evenly(len(self.chosen), count)])
+
+    def rough(self, draws: int) -> Self:
+        """On a few draws and on evenly spread carriers, which is enough to rank networks by their rates."""
+        sub_bands = np.arange(len(self.psd_db)).reshape(-1, self.modem.sub_band)
+        kept = sub_bands[evenly(len(sub_bands), ROUGH_CARRIERS // self.modem.sub_band)].ravel()
+        modem = Sampled(self.modem, kept)
+        return replace(self.fewer(draws), modem=modem, psd_db=self.psd_db[kept], noise_db=self.noise_db[kept])
 
     def at(self, point: Draws) -> Self:
         return replace(self, draws=point, chosen=np.arange(1))

@@ -6,12 +6,13 @@ from functools import cache
 
 import numpy as np
 
-from plcdsl.core.arrays import Floats
+from plcdsl.core import limits
+from plcdsl.core.arrays import Floats, Ints
 from plcdsl.core.decibels import DB_PER_NEPER, power_of
-from plcdsl.core.expressions import ZERO
+from plcdsl.core.expressions import ZERO, Expr, invert, sqrt
 from plcdsl.network.records import Element, Network, Pair
-from plcdsl.plan.compiler import compile_plan
-from plcdsl.plan.query import Channel, Query
+from plcdsl.plan.compiler import compile_levels, compile_plan
+from plcdsl.plan.query import Channel, Noise, Query
 from plcdsl.prediction.communication.links import scattering, waves
 from plcdsl.prediction.communication.reception import OneLine, Reception, SeveralLines
 from plcdsl.prediction.draws import Draws
@@ -22,8 +23,8 @@ from plcdsl.solver.threads import chunks
 MOST_CHANNELS = 5_000  # in one plan, which bounds the memory
 
 
-class Routes:
-    """Pairs whose ports are of one kind, in one plan: their own responses, then the sources', then the admittances.
+class LinkBatch:
+    """Pairs whose ports are of one kind, in one plan: their gains, then the sources' noise, then the admittances.
 
     Pairs whose receivers get the same noise share a `listener`. A transmitter that is no modem loads the network only
     during its own links, so each of those has a separate one. Unless `exact`, that loading is ignored for the noise.
@@ -38,9 +39,14 @@ class Routes:
         self.listeners = np.array([numbers.setdefault(key, len(numbers)) for key in keys])
         self.receivers = [receiver for _, receiver in numbers]  # of each listener
         self._sinks = [network.receivers[receiver] for receiver in self.receivers]
+        self._admittances: dict[Element, slice] = {}  # where the responses hold those of each port's own branches
+        self._rows: Ints | slice = slice(None)  # the plan's response for each gain and each noise
+        if self._resistors and _are_modems(network, self._ends):
+            self.owners = np.arange(len(network.sources))
+            self.plan, self._rows = compile_levels(network.noisy, _levels(network, self._ends, self._sinks), carriers)
+            return
         self.owners = np.array([k for k, own in enumerate(network.sources) for _ in own.models[0].signals], int)
         noises = [asked for key in numbers for asked in noise_channels(network, *key, self._resistors)]
-        self._admittances: dict[Element, slice] = {}  # where the responses hold those of each port's own branches
         if self._resistors:
             channels = [*(channel(network, *pair, "S21") for pair in pairs), *noises]
         else:
@@ -67,7 +73,7 @@ class Routes:
     def _one_line(self, solver: Solver, draws: Draws) -> OneLine:
         curve = len(self.plan.times), len(solver.plan.frequencies)
         levels = solver.magnitude_db(draws.x, draws.types, curves=draws.curves).reshape(len(draws.x), -1, *curve)
-        gains_db, heard_db = np.split(levels, [len(self.pairs)], axis=1)
+        gains_db, heard_db = np.split(levels[:, self._rows], [len(self.pairs)], axis=1)
         powers = power_of(heard_db).reshape(len(levels), len(self.receivers), len(self.owners), *curve)
         return OneLine(gains_db, powers, self.listeners)
 
@@ -95,14 +101,14 @@ def distinct_pairs(network: Network, pairs: Sequence[Pair]) -> list[Pair]:
     return [first.setdefault(key(pair), pair) for pair in pairs]
 
 
-def routes_of(network: Network, pairs: Sequence[Pair], carriers: Floats, exact: bool = True) -> Iterator[Routes]:
+def link_batches(network: Network, pairs: Sequence[Pair], carriers: Floats, exact: bool = True) -> Iterator[LinkBatch]:
     kinds: dict[object, list[Pair]] = defaultdict(list)
     for pair in pairs:
         kinds[_kind(*_ends(network, pair))].append(pair)
     for alike in kinds.values():
         heard = len({_listener(network, pair, exact) for pair in alike}) * len(network.sources)
         for part in chunks(len(alike), max(1, MOST_CHANNELS * len(alike) // (len(alike) + heard))):
-            yield Routes(network, alike[part], carriers, exact)
+            yield LinkBatch(network, alike[part], carriers, exact)
 
 
 def modes_of(network: Network, pair: Pair) -> int:
@@ -111,6 +117,27 @@ def modes_of(network: Network, pair: Pair) -> int:
 
 def _ends(network: Network, pair: Pair) -> tuple[Element, Element]:
     return network.transmitters[pair[0]], network.receivers[pair[1]]
+
+
+def _are_modems(network: Network, ends: Sequence[tuple[Element, Element]]) -> bool:
+    """Whether all ports stay plugged in, and are few enough for a solution of the whole network from each."""
+    ports = {port for pair in ends for port in pair}
+    most_variables = len(network.nodes) * limits.CONDUCTORS
+    return all(port.unplugged for port in ports) and 2 * len(ports) * most_variables <= limits.VOLTAGES
+
+
+def _levels(network: Network, ends: Sequence[tuple[Element, Element]], sinks: list[Element]) -> list[Channel | Noise]:
+    """S21 between resistor modems, and then each source's power at each sink. All share the network's equations."""
+    plugged = cache(lambda port: at_terminals(port, port.models[0].branches))
+
+    @cache
+    def root_conductance(port: Element) -> Expr:
+        assert port.models[0].resistance is not None
+        return invert(sqrt(port.models[0].resistance))
+
+    gains = [Channel(plugged(a), plugged(b), 2 * root_conductance(a) * root_conductance(b)) for a, b in ends]
+    noises = [Noise((own,), plugged(sink), root_conductance(sink), ZERO) for sink in sinks for own in network.sources]
+    return [*gains, *noises]
 
 
 def _listener(network: Network, pair: Pair, exact: bool) -> tuple[str | None, str]:

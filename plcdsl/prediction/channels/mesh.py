@@ -12,7 +12,7 @@ from plcdsl.core.arrays import Flags, Floats, Ints
 from plcdsl.network.records import Network, Pair
 from plcdsl.prediction.channels.bands import usable
 from plcdsl.prediction.channels.budget import Budget
-from plcdsl.prediction.channels.gains import routes_of
+from plcdsl.prediction.channels.gains import link_batches
 from plcdsl.prediction.channels.rates import rates_of
 from plcdsl.prediction.communication.relaying import quickest, route
 
@@ -101,9 +101,9 @@ def _links(
     stand_ins, fitted = budget.stand_ins(network, pairs), budget.draws.network(network, budget.modem.carriers)
     rates: dict[Pair, Floats] = {}
     reached: dict[Pair, Flags] = {}
-    for routes in routes_of(fitted, list(dict.fromkeys(stand_ins)), budget.modem.carriers, exact):
-        found = rates_of(budget, routes)
-        rates |= dict(zip(routes.pairs, found.rates.T, strict=True))
-        reached |= dict(zip(routes.pairs, found.reached.T, strict=True))
+    for batch in link_batches(fitted, list(dict.fromkeys(stand_ins)), budget.modem.carriers, exact):
+        found = rates_of(budget, batch)
+        rates |= dict(zip(batch.pairs, found.rates.T, strict=True))
+        reached |= dict(zip(batch.pairs, found.reached.T, strict=True))
     same = dict(zip(pairs, stand_ins, strict=True))
     return {pair: rates[same[pair]] for pair in pairs}, {pair: reached[same[pair]] for pair in pairs}

@@ -11,7 +11,7 @@ from plcdsl.core.arrays import Flags, Floats, Ints
 from plcdsl.core.decibels import power_of
 from plcdsl.prediction.channels.bands import VALUES_AT_A_TIME, band, usable
 from plcdsl.prediction.channels.budget import Budget
-from plcdsl.prediction.channels.gains import Routes
+from plcdsl.prediction.channels.gains import LinkBatch
 from plcdsl.prediction.communication.reception import Reception
 from plcdsl.solver.lanes import LANES
 from plcdsl.solver.solver import Solver
@@ -46,13 +46,13 @@ class Costs:
 
 
 def rates_of(
-    budget: Budget, routes: Routes, listed: Sequence[int] = (), progress: Callable[[float], None] = lambda _: None
+    budget: Budget, batch: LinkBatch, listed: Sequence[int] = (), progress: Callable[[float], None] = lambda _: None
 ) -> Rates:
     """The carriers have figures for the `listed` pairs alone."""
-    modem, curves = budget.modem, (len(listed), routes.modes, len(routes.plan.times))
+    modem, curves = budget.modem, (len(listed), batch.modes, len(batch.plan.times))
 
     def job(heard: Reception, background_db: Floats, psd_db: Floats) -> tuple[Floats, Floats]:
-        snr_db = heard.snr_db(psd_db, background_db, np.ones(len(routes.owners), bool))
+        snr_db = heard.snr_db(psd_db, background_db, np.ones(len(batch.owners), bool))
         return modem.tally(snr_db), snr_db[:, list(listed)]
 
     def figures_of(snr_db: Floats) -> list[Floats]:
@@ -61,7 +61,7 @@ def rates_of(
 
     figures = np.empty((4, *curves, len(modem.carriers)))
     tally: Floats | float = 0.0
-    for block, sums, snr_db in _by_block(budget, routes, job, int(np.prod(curves))):
+    for block, sums, snr_db in _by_block(budget, batch, job, int(np.prod(curves))):
         progress(block.stop / len(modem.carriers))
         tally += sums
         for row, curve in enumerate(in_parallel(figures_of, list(snr_db.swapaxes(0, 1)))):
@@ -70,8 +70,8 @@ def rates_of(
     return Rates(*modem.rates(np.asarray(tally)), dict(zip(names, figures, strict=True)))
 
 
-def costs_of(budget: Budget, routes: Routes) -> Costs:
-    modem, belongs = budget.modem, routes.owners == np.unique(routes.owners)[:, None]
+def costs_of(budget: Budget, batch: LinkBatch) -> Costs:
+    modem, belongs = budget.modem, batch.owners == np.unique(batch.owners)[:, None]
 
     def job(heard: Reception, background_db: Floats, psd_db: Floats) -> tuple[Floats, Floats]:
         audible = [*~belongs, belongs.any(axis=0)]
@@ -79,17 +79,17 @@ def costs_of(budget: Budget, routes: Routes) -> Costs:
         total = heard.powers.sum(axis=2, keepdims=True) + power_of(background_db)[:, :, None]
         return np.stack(tallies, axis=1), (heard.powers / total).mean(axis=3).sum(axis=3) @ belongs.T
 
-    _, tallies, shares = zip(*_by_block(budget, routes, job), strict=True)
+    _, tallies, shares = zip(*_by_block(budget, batch, job), strict=True)
     rates = modem.rates(np.sum(tallies, axis=0))[0]
     kept = usable(rates.reshape(len(rates), -1), np.zeros(len(rates), bool))
-    share = np.sum(shares, axis=0)[kept].mean(axis=0)[routes.listeners] / len(modem.carriers)
+    share = np.sum(shares, axis=0)[kept].mean(axis=0)[batch.listeners] / len(modem.carriers)
     gains = (rates[kept, :-1] - rates[kept, -1:]).mean(axis=0).T
     return Costs(np.column_stack([share, np.maximum(1 - share.sum(axis=1), 0)]), gains)
 
 
-def _by_block(budget: Budget, routes: Routes, job: Job, held: int = 0) -> Iterator[tuple[slice, Floats, Floats]]:
+def _by_block(budget: Budget, batch: LinkBatch, job: Job, held: int = 0) -> Iterator[tuple[slice, Floats, Floats]]:
     """The job's results for each run of carriers. They hold so many curves for each draw."""
-    plan, draws, learnt = routes.plan, budget.draws, budget.learnt_at(routes.receivers)
+    plan, draws, learnt = batch.plan, budget.draws, budget.learnt_at(batch.receivers)
     is_varied = np.ptp(draws.x[:, plan.columns], axis=0).any()
     is_certain = not (is_varied or len(plan.choices) or draws.curves or budget.learnt)
     chosen = budget.chosen[:1] if is_certain else budget.chosen
@@ -98,7 +98,7 @@ def _by_block(budget: Budget, routes: Routes, job: Job, held: int = 0) -> Iterat
         background_db = budget.noise_db[None, None, None, block]
         if budget.learnt and learnt is not None:
             background_db = background_db + (learnt[some] @ budget.learnt.shapes(solver.plan.frequencies))[:, :, None]
-        return job(routes.receive(solver, draws[some]), background_db, budget.psd_db[block])
+        return job(batch.receive(solver, draws[some]), background_db, budget.psd_db[block])
 
     widest = min(VALUES_OF_A_DRAW // (plan.responses * len(plan.times)), VALUES_FOR_BANDS // max(1, len(chosen) * held))
     whole = math.lcm(LANES, budget.modem.sub_band)

@@ -10,7 +10,7 @@ from functools import cached_property, reduce
 
 import numpy as np
 
-from plcdsl.core.arrays import Flags, Floats
+from plcdsl.core.arrays import Flags, Floats, Ints
 from plcdsl.library.band_plans import BandPlan
 from plcdsl.prediction.communication.links import bits
 from plcdsl.solver.compiled import compiled
@@ -101,7 +101,32 @@ class Standard:
         return np.unique([float(mode.bits) for mode in self.plan.modes])
 
 
-Modem = Ideal | Standard
+@dataclass(frozen=True, eq=False)
+class Sampled:
+    """A modem whose tally is estimated from some of its carriers, which make up whole sub-bands."""
+
+    whole: "Modem"
+    kept: Ints
+
+    @property
+    def carriers(self) -> Floats:
+        return self.whole.carriers[self.kept]
+
+    @property
+    def sub_band(self) -> int:
+        return self.whole.sub_band
+
+    def bits(self, snr_db: Floats) -> Floats:
+        return self.whole.bits(snr_db)
+
+    def tally(self, snr_db: Floats) -> Floats:
+        return self.whole.tally(snr_db) * (len(self.whole.carriers) / len(self.kept))
+
+    def rates(self, tally: Floats) -> tuple[Floats, Flags]:
+        return self.whole.rates(tally)
+
+
+Modem = Ideal | Standard | Sampled
 
 
 def _tally(snr_db: Floats, weakest_db: Floats, gap_db: float, thresholds_db: Floats, caps: Floats) -> Floats:

@@ -54,7 +54,7 @@ class Scenario:
         repeaters, filters = self.within(placement)
         network = with_filters(self.network, map(self.filters.__getitem__, filters))
         network = with_modems(network, map(self.repeaters.__getitem__, repeaters))
-        return Mesh.of(self.budget.fewer(draws) if draws else self.budget, network, self.senders, self.gateways)
+        return Mesh.of(self.budget.rough(draws) if draws else self.budget, network, self.senders, self.gateways)
 
     def trial(self, draws: int) -> Mesh:
         """With every repeater, each plugged in only while it talks. That takes one solution for all of them."""
@@ -64,7 +64,7 @@ class Scenario:
             for ports in (plugged.transmitters, plugged.receivers)
         )
         network = replace(self.network, transmitters=transmitters, receivers=receivers)
-        return Mesh.of(self.budget.fewer(draws), network, self.senders, self.gateways, list(self.repeaters))
+        return Mesh.of(self.budget.rough(draws), network, self.senders, self.gateways, list(self.repeaters))
 
 
 def _repeaters(network: Network, gateways: list[str], senders: list[str], at: Collection[str]) -> Iterator[Element]:

@@ -1,7 +1,7 @@
 """Finds the fewest repeaters and filters with which a demand is met in every scenario.
 
-Placements are tried in the order of their size, and compared on a few draws. The first that is sure to serve on all
-draws ends the search. The repeaters of each number are chosen as a set, and filters are added to them one at a time.
+Placements are tried in the order of their size, and compared on a few draws and carriers. The first that is sure to
+serve on all of them ends the search. Each number of repeaters is chosen as a set, and filters are added one by one.
 """
 
 from collections.abc import Callable, Iterator, Sequence

@@ -14,7 +14,14 @@ const RATE_RAMP = [
   [30, 140, 145],
   [35, 60, 140],
 ];
-const PLAIN = { score: () => -Infinity, colour: () => undefined, text: () => "", devices: () => [], missed: new Set(), key: [] };
+const PLAIN = {
+  score: () => -Infinity,
+  colour: () => undefined,
+  text: () => "",
+  devices: () => [],
+  missed: new Set(),
+  key: [],
+};
 
 function ramp(colours, fraction) {
   const at = Math.max(0, Math.min(1, fraction || 0)) * (colours.length - 1),

@@ -13,7 +13,10 @@ function drawTraces(figure, steps) {
   const panels = distinct(traces.map(panelOf)),
     columns = Math.min(figure.width < NARROW ? 1 : 2, panels.length),
     rows = Math.ceil(panels.length / columns);
-  const layout = { height: 60 + Math.min(230, isPrinting() ? 720 / rows : Infinity) * rows, grid: { rows, columns, pattern: "independent", xgap: 0.16, ygap: 0.3 } };
+  const layout = {
+    height: 60 + Math.min(230, isPrinting() ? 720 / rows : Infinity) * rows,
+    grid: { rows, columns, pattern: "independent", xgap: 0.16, ygap: 0.3 },
+  };
   const drawn = traces.map((trace) => {
     const k = panels.indexOf(panelOf(trace)),
       id = k ? k + 1 : "",
@@ -36,8 +39,7 @@ function drawTraces(figure, steps) {
   });
   plot(figure, drawn, layout);
   figure.say(
-    traces.some((trace) => trace.x.length < trace.count) &&
-      "Long traces are thinned to their local highs and lows.",
+    traces.some((trace) => trace.x.length < trace.count) && "Long traces are thinned to their local highs and lows.",
   );
 }
 

@@ -56,7 +56,9 @@ function pick(figure, key, all, { start, overlaid } = {}) {
   let curves = all;
   for (const [place, labelOf] of Object.entries(PLACES)) {
     const labels = labelsAt(place, curves);
-    const onChannel = curves.filter((curve) => channelLabel(curve) && channelLabel(curve) === figure.chosen.get("channel"));
+    const onChannel = curves.filter(
+      (curve) => channelLabel(curve) && channelLabel(curve) === figure.chosen.get("channel"),
+    );
     const candidates = onChannel.length ? onChannel : curves;
     const usual = labelOf(candidates.includes(start) ? start : candidates[0]);
     const label = figure.keep(
@@ -81,7 +83,8 @@ function pick(figure, key, all, { start, overlaid } = {}) {
 function tellOfLackingSteps(figure, curves, kept, label) {
   const having = labelsAt("step", kept),
     lacking = labelsAt("step", curves).filter((step) => !having.includes(step));
-  if (lacking.length) figure.tell("notice lacking", `Not drawn, as “${label}” is not in it: ${named("step", lacking)}.`);
+  if (lacking.length)
+    figure.tell("notice lacking", `Not drawn, as “${label}” is not in it: ${named("step", lacking)}.`);
 }
 
 function tellThinning(figure, families) {

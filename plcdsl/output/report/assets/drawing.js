@@ -9,12 +9,7 @@ const written = ({ text, size, fill, bold }, x, y, more = {}) =>
   svg("text", { x, y, fill, "font-size": size, "font-weight": bold ? 700 : 400, ...more }, text);
 const HALO = { stroke: "white", "stroke-width": 3, "stroke-linejoin": "round", "paint-order": "stroke" };
 const group = ({ name, kind, model }, more, ...parts) =>
-  svg(
-    "g",
-    { "data-name": name, ...more },
-    svg("title", {}, `${kind} ${name}${model ? `: ${model}` : ""}`),
-    parts,
-  );
+  svg("g", { "data-name": name, ...more }, svg("title", {}, `${kind} ${name}${model ? `: ${model}` : ""}`), parts);
 const folding = (name, isOpen) => ({ "data-circuit": name, role: "button", tabindex: 0, "aria-expanded": isOpen });
 const stroked = (d, stroke, width, more = {}) =>
   svg("path", { d, stroke, "stroke-width": width, fill: "none", "stroke-linejoin": "round", ...more });
@@ -47,7 +42,13 @@ function drawing(network, view) {
     const title = circuitTitle(name, true),
       frame = { x: from.x, y: from.y, width: to.x - from.x, rx: 6 };
     return [
-      svg("rect", { ...frame, "data-box": name, height: to.y - from.y, fill: depth % 2 ? "white" : "#f5f7fa", stroke: "#d0d7df" }),
+      svg("rect", {
+        ...frame,
+        "data-box": name,
+        height: to.y - from.y,
+        fill: depth % 2 ? "white" : "#f5f7fa",
+        stroke: "#d0d7df",
+      }),
       group(
         { name, kind: "circuit" },
         folding(name, true),
@@ -108,7 +109,13 @@ function drawing(network, view) {
     return group(
       { name, kind: "circuit" },
       folding(name, false),
-      svg("rect", { ...frame, width: right, rx: 4, fill: isMissed ? "#fef2f2" : "#e9eef4", stroke: isMissed ? RED : WIRE }),
+      svg("rect", {
+        ...frame,
+        width: right,
+        rx: 4,
+        fill: isMissed ? "#fef2f2" : "#e9eef4",
+        stroke: isMissed ? RED : WIRE,
+      }),
       svg("rect", { ...frame, width: 6, rx: 2, fill: colouring.colour(things) || WIRE }),
       marker(name, x + BOX_PAD + 4, y, title.width),
       [title, ...lines].map((line, k) => drawLine(line, x + BOX_PAD + 4, y + TEXT_LINE * k)),

@@ -124,7 +124,9 @@ class Figure {
     const start = this.choose("show", starts, (k) => `${k + 1} to ${Math.min(k + size, items.length)}`) ?? 0;
     const shown = items.slice(start, start + size);
     this.say(
-      isPrinting() && starts.length > 1 && `This shows ${start + 1} to ${start + shown.length} of ${counted(items.length)}.`,
+      isPrinting() &&
+        starts.length > 1 &&
+        `This shows ${start + 1} to ${start + shown.length} of ${counted(items.length)}.`,
     );
     return shown;
   }
@@ -158,7 +160,8 @@ class Figure {
     };
     for (const caveat of distinct(steps.flatMap((step) => step.basis)))
       tellOnce("basis", caveat.replace(/`([^`]*)`/g, "“$1”"), (step) => step.basis.includes(caveat));
-    for (const [tone, warning] of Object.entries(WARNINGS)) tellOnce(`warning ${tone}`, warning, (step) => step.tone === tone);
+    for (const [tone, warning] of Object.entries(WARNINGS))
+      tellOnce(`warning ${tone}`, warning, (step) => step.tone === tone);
   }
 
   clearKey() {

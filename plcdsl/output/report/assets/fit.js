@@ -34,7 +34,9 @@ function netlistCurves(curves, unit) {
   const alone = curves.length === 1;
   return curves.flatMap((curve, k) => {
     const y = curve.step.summary.fits !== true && curve[`uncorrected_${unit}`];
-    const [colour, style, more] = alone ? [RED, { width: 2.2 }, {}] : [colourOf(k), { dash: "6px,3px" }, { legendgroup: `${k}` }];
+    const [colour, style, more] = alone
+      ? [RED, { width: 2.2 }, {}]
+      : [colourOf(k), { dash: "6px,3px" }, { legendgroup: `${k}` }];
     return y ? [line(curve.frequency_hz, y, "netlist alone", colour, style, { ...more, showlegend: k === 0 })] : [];
   });
 }
@@ -71,18 +73,23 @@ function drawFit(figure) {
   const shapes = misfitBands(curves);
   const words = curves[0].step.kind === "predict" ? "predicted" : "fitted";
   const own = netlistCurves(curves, unit);
-  plot(figure, [...points, ...banded(curves, `fitted_${unit}`, unit, own.length ? "fitted with a correction" : words), ...own], {
-    height: 470,
-    shapes,
-    xaxis: frequencyAxis(figure, curves, { anchor: "y2" }),
-    yaxis: axis(
-      `${phase ? "Phase of " : ""}${distinct(curves.map((curve) => curve.quantity)).join(", ")} (${symbol})`,
-      { domain: [0.32, 1] },
-    ),
-    yaxis2: axis(`Residual (${symbol})`, { domain: [0, 0.26], zeroline: true, zerolinecolor: BLUE }),
-  });
+  plot(
+    figure,
+    [...points, ...banded(curves, `fitted_${unit}`, unit, own.length ? "fitted with a correction" : words), ...own],
+    {
+      height: 470,
+      shapes,
+      xaxis: frequencyAxis(figure, curves, { anchor: "y2" }),
+      yaxis: axis(
+        `${phase ? "Phase of " : ""}${distinct(curves.map((curve) => curve.quantity)).join(", ")} (${symbol})`,
+        { domain: [0.32, 1] },
+      ),
+      yaxis2: axis(`Residual (${symbol})`, { domain: [0, 0.26], zeroline: true, zerolinecolor: BLUE }),
+    },
+  );
   figure.say(
-    own.length > 0 && "The correction absorbs what the netlist misses, so the residuals are those of the netlist alone.",
+    own.length > 0 &&
+      "The correction absorbs what the netlist misses, so the residuals are those of the netlist alone.",
     "The residuals of a good model scatter about zero with no pattern.",
     curves.some((curve) => curve.below_floor?.includes(1)) && "Triangles lie below the instrument's floor.",
     curves.some((curve) => curve.saturated?.includes(1)) && "Triangles that point up lie above the modem's scale.",

@@ -31,11 +31,19 @@ function choosePorts(figure, network, step) {
   if (figure.changed === "colour" && linked?.has(oldTo) && !linked.has(oldFrom))
     figure.chosen.set("from", oldTo).set("to", oldFrom);
   const nameOf = ({ name }) => name;
-  const port = (end, options, usual) => figure.keep(end, options, nameOf, options.find(({ name }) => name === usual));
+  const port = (end, options, usual) =>
+    figure.keep(
+      end,
+      options,
+      nameOf,
+      options.find(({ name }) => name === usual),
+    );
   const slowest = step?.routes && rows.reduce((worst, row) => (worthOf(row) < worthOf(worst) ? row : worst)).modem;
   const from = port("from", senders, slowest || DATA.channel?.[0]);
   const gateway = step?.routes && from && gatewayOf(step, from);
-  const receivers = network.ports.filter((each) => each.receives && each !== from && (!gateway || each.name === gateway));
+  const receivers = network.ports.filter(
+    (each) => each.receives && each !== from && (!gateway || each.name === gateway),
+  );
   return { senders, from, to: port("to", receivers, DATA.channel?.[1]) };
 }
 
@@ -70,7 +78,8 @@ function drawNetwork(figure) {
   const isRelayed = step?.routes && from && to;
   const relayed = isRelayed ? stopsOf(step, from, network) : [];
   const stops = (relayed.length ? relayed : [from, to]).filter((stop) => stop?.node >= 0);
-  const route = isRelayed && !relayed.length ? [] : stops.slice(1).flatMap((stop, k) => routeOf(network, stops[k], stop));
+  const route =
+    isRelayed && !relayed.length ? [] : stops.slice(1).flatMap((stop, k) => routeOf(network, stops[k], stop));
   let colouring = PLAIN;
   if (isRelayed) colouring = byRoute(step, from, network);
   else if (step?.link && colour.isRate && from) colouring = byRate(step, linksOf(step), from, network);

@@ -69,7 +69,10 @@ function placesAndWires(network, view) {
         ...withSymbols(portLabel(within(port.name, node.name), port), portSymbol(port)),
         thing: port,
       })),
-      ...node.loads.map((load) => ({ ...withSymbols(caption(within(load.name, node.name), [load]), load.kind), thing: load })),
+      ...node.loads.map((load) => ({
+        ...withSymbols(caption(within(load.name, node.name), [load]), load.kind),
+        thing: load,
+      })),
       omitted > 0 && label(`+${counted(omitted)} more`),
     ].filter(Boolean);
     const [sign, ink] = isSuspect([node]) ? ["⚠ ", RED] : ["", INK],

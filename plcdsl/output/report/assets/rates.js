@@ -22,7 +22,8 @@ function linksOf(step) {
 
 function rateWords(link) {
   const [rate, interval] = [amount(link.rate_bps, "bit/s", 3), between(link.lower, link.upper, "bit/s", 3)];
-  const doubt = link.reached > 0 && link.reached < 0.95 ? `, ${chance({ probability: link.reached })} likely to work` : "";
+  const doubt =
+    link.reached > 0 && link.reached < 0.95 ? `, ${chance({ probability: link.reached })} likely to work` : "";
   if (!Number.isFinite(link.reached)) return "no finite response";
   return (
     (isReached(link)

@@ -38,7 +38,10 @@ function byRoute(step, modem, network) {
 
 function drawRoutes(figure, steps) {
   const step = figure.step(steps),
-    all = figure.rowsOf(step.routes, "routes.csv").slice().sort((a, b) => worthOf(a) - worthOf(b));
+    all = figure
+      .rowsOf(step.routes, "routes.csv")
+      .slice()
+      .sort((a, b) => worthOf(a) - worthOf(b));
   figure.about([step], [step.scenario], `channels to ${step.gateways.join(", ")}`);
   const marked = (name) => (step.repeaters.includes(name) ? `★ ${name}` : name);
   figure.show(

@@ -8,7 +8,7 @@ const PRINT_ZOOM = 0.87, // at which the smallest names have 7 pt
 // Stretches of at most `size` that cover `low` to `high`. Each of the `spans` lies whole in at least one.
 function stretches(spans, low, high, size) {
   const found = [];
-  for (let start = low; ; ) {
+  for (let start = low; ;) {
     const end = Math.min(start + size, high);
     found.push([start, end]);
     if (end === high) return found;
@@ -33,7 +33,12 @@ function sheetsOf(picture, width) {
   const areas = columns.flatMap((across) => {
     const within = [...texts, ...wires].filter((part) => part.across[1] > across[0] && part.across[0] < across[1]);
     const [top, bottom] = extent(spansOf(within, "down").flat());
-    const rows = stretches(spansOf(texts, "down"), top - DRAWING_MARGIN, bottom + DRAWING_MARGIN, SHEET_HEIGHT / zoom + 2 * DRAWING_MARGIN);
+    const rows = stretches(
+      spansOf(texts, "down"),
+      top - DRAWING_MARGIN,
+      bottom + DRAWING_MARGIN,
+      SHEET_HEIGHT / zoom + 2 * DRAWING_MARGIN,
+    );
     return rows.map((down, row) => ({ across, down, row }));
   });
   const sheets = areas.slice(0, MOST_SHEETS).map(({ across, down, row }, number) => {
@@ -48,6 +53,7 @@ function sheetsOf(picture, width) {
     const title = areas.length > 1 && html("p", {}, `Sheet ${number + 1} of ${areas.length}${where}`);
     return html("div", { class: "sheet" }, title, copy);
   });
-  const rest = areas.length > MOST_SHEETS && "The other sheets are not printed. Fold some circuits, or save the drawing.";
+  const rest =
+    areas.length > MOST_SHEETS && "The other sheets are not printed. Fold some circuits, or save the drawing.";
   return [...sheets, rest && html("p", {}, rest)].filter(Boolean);
 }

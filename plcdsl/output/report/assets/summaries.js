@@ -32,7 +32,10 @@ function drawSensitivity(figure, steps) {
 
 function drawChoices(figure, steps) {
   const { choices } = figure.wholeStep(steps);
-  figure.say(choices.rows.length < choices.count && `The page holds ${counted(choices.rows.length)} of ${counted(choices.count)} choices.`);
+  figure.say(
+    choices.rows.length < choices.count &&
+      `The page holds ${counted(choices.rows.length)} of ${counted(choices.count)} choices.`,
+  );
   figure.show(
     table(figure.tablePage(choices.rows, 2 * PAGE_ROWS), {
       Choice: (row) => row.name,

@@ -24,7 +24,14 @@ const SYMBOLS = {
 
 function symbol(kind, x, y, colours = {}) {
   const { d, fill, stroke = "none", width = 1.8 } = { ...SYMBOLS[kind], ...colours };
-  return svg("path", { "data-symbol": kind, d, fill, stroke, "stroke-width": width, transform: `translate(${x},${y})` });
+  return svg("path", {
+    "data-symbol": kind,
+    d,
+    fill,
+    stroke,
+    "stroke-width": width,
+    transform: `translate(${x},${y})`,
+  });
 }
 
 const SWATCH_WIDTH = 26;
@@ -38,6 +45,10 @@ function swatch({ colour, shape }) {
     return svg("circle", { cx: 13, cy: 7, r: 3.5, stroke: colour, "stroke-width": 2, fill });
   }
   if (shape === "block") return svg("rect", { x: 3, y: 2, width: 20, height: 10, rx: 2, fill: colour });
-  const look = { stroke: colour, "stroke-width": shape === "thin" ? 1 : 2.5, "stroke-dasharray": DASHES[shape] ?? "none" };
+  const look = {
+    stroke: colour,
+    "stroke-width": shape === "thin" ? 1 : 2.5,
+    "stroke-dasharray": DASHES[shape] ?? "none",
+  };
   return svg("path", { d: "M2,7h22", ...look });
 }

@@ -153,7 +153,10 @@ function drawUnknowns(figure) {
   const isAtEdge = (column) => step?.summary.at_edge?.includes(UNKNOWNS.name[column]);
   const narrowed = new Set(found?.narrowed),
     isShortened = isPrinting() && listed.length > PAGE_ROWS;
-  const columns = figure.tablePage(isShortened ? listed.filter((each) => narrowed.has(each) || isAtEdge(each)) : listed, 500);
+  const columns = figure.tablePage(
+    isShortened ? listed.filter((each) => narrowed.has(each) || isAtEdge(each)) : listed,
+    500,
+  );
   figure.say(
     isShortened &&
       columns.length < listed.length &&

@@ -76,7 +76,9 @@ class Wiring {
   placeOf({ name }) {
     const folded = circuitsOf(name).find((circuit) => !this.view.open.has(circuit));
     const box = !folded && this.viewport.picture.querySelector(`[data-box="${CSS.escape(circuitsOf(name).at(-1))}"]`);
-    return box && this.viewport.fitting(box.getBBox()) >= COMFORTABLE ? box : this.part(folded ?? name).closest(".place");
+    return box && this.viewport.fitting(box.getBBox()) >= COMFORTABLE
+      ? box
+      : this.part(folded ?? name).closest(".place");
   }
 
   // The circuit's title stays where it was, so that a second click undoes the first.
@@ -122,7 +124,8 @@ class Wiring {
     const isNew = !this.view || ["from", "to"].includes(changed);
     const open = isNew ? openAtFirst(network.nodes) : this.view.open;
     const stops = view.stops.map(({ node }) => network.nodes[node]);
-    if (isNew || changed === "sender") for (const circuit of stops.flatMap(({ name }) => circuitsOf(name))) open.add(circuit);
+    if (isNew || changed === "sender")
+      for (const circuit of stops.flatMap(({ name }) => circuitsOf(name))) open.add(circuit);
     const marked = isNew || changed === "marks" ? [...view.marks.keys()] : [],
       names = marked.length > 0 && searchable(network);
     for (const circuit of marked.flatMap((name) => names.get(name) ?? [])) open.add(circuit);
@@ -147,7 +150,8 @@ class Wiring {
       missed = placesOf(view.missed.map(({ node }) => network.nodes[node]));
     if (["from", "to"].includes(changed)) return viewport.reveal(path);
     if (changed === "scenario" || (changed === "colour" && !missed.length)) return;
-    const marks = changed === "sender" || changed === "colour" ? [] : [...picture.querySelectorAll(".mark")].slice(0, 1);
+    const marks =
+      changed === "sender" || changed === "colour" ? [] : [...picture.querySelectorAll(".mark")].slice(0, 1);
     const wanted = [marks, changed === "sender" ? [] : missed, path].find(({ length }) => length);
     viewport.reveal(viewport.fitting(picture.viewBox.baseVal) < LEGIBLE && wanted ? wanted : [picture]);
   }
