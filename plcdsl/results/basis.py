@@ -37,7 +37,8 @@ class Basis:
         elif self.source == "fit" and self.fit != step.name:
             yield f"The result rests on the fit `{self.fit}`{_OF_A_FIT[self.verdict]}."
         if self.unmeasured:
-            yield f"Nothing was measured at {listed(self.unmeasured, 'or')}, so the plan may be wrong there unnoticed."
+            ports = listed(self.unmeasured, "or")
+            yield f"Nothing was measured at {ports}, so a mistake in the plan there could go unnoticed."
 
 
 def bases(run: Run) -> dict[StepResult, Basis]:

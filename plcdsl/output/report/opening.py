@@ -54,7 +54,7 @@ def headline(run: Run, standings: Standings) -> tuple[str, str]:
 
 
 def opening(run: Run, standings: Standings, shown: Sequence[StepResult]) -> str:
-    given: set[str] = set()
+    given = {caveat for result in shown if result.belief for caveat in standings[result].basis}  # with the verdicts
 
     def answers(results: Iterable[StepResult], tell: Callable[[StepResult], Iterable[str]]) -> list[str]:
         found = [(result, sentences) for result in results if (sentences := list(tell(result)))]

@@ -76,7 +76,7 @@ def _on_noise(table: Table, names: Sequence[str], works: Flags) -> Iterator[str]
         yield f"No single source of noise costs a link more than {100 * NOTABLE:.0f} % of its rate."
     ranked = sorted(set(sources[notable]), key=lambda source: (-costs[notable & (sources == source)].sum(), source))
     for source in ranked[:MOST_SOURCES]:
-        rows = np.flatnonzero(notable & (sources == source))
+        rows = np.flatnonzero(sources == source)
         row, links = rows[np.argmax(costs[rows])], f"{len(rows):,} links" if len(rows) > 1 else "one link"
         gain = f"{names[row]} would gain {prefixed(costs[row], 'bit/s', 3)}"
         yield f"`{source}` is the largest source of noise on {links}. Without it, {gain}."

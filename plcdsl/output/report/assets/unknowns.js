@@ -160,7 +160,7 @@ function drawUnknowns(figure) {
   figure.say(
     isShortened &&
       columns.length < listed.length &&
-      `${counted(listed.length - columns.length)} unknowns are not printed, since data have narrowed their priors little or not at all.`,
+      `${counted(listed.length - columns.length)} unknowns are not printed${found ? ", since the data say little about them" : ""}.`,
   );
   const figureOf = (key, column) => found?.[key]?.[rows.get(column)];
   // Enough digits to show the posterior's width.
