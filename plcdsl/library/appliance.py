@@ -42,7 +42,7 @@ def _resonator(suffix: str, place: str, guard: str | None = None) -> Iterator[Pa
 # The priors span a filter's capacitor of a microfarad, a heater's resistor, and a winding's 100 pF. They are estimates.
 PARAMETERS = (
     Parameter("cord", "m", "length of the cord", Piecewise((0.0, 3.0))),
-    _component("cord_impedance", "ohm", "characteristic impedance of two of its wires", REFERENCE_OHMS, 1.3, "cord"),
+    _component("cord_impedance", "ohm", "characteristic impedance of two of its wires", REFERENCE_OHMS, 1.15, "cord"),
     _component("cord_loss_tangent", "", "loss tangent of its insulation", 0.03, 1.7, "cord"),
     _component("R", "ohm", "in series, across each pair of live conductors", 10, 7),
     _component("L", "H", "likewise", 200e-9, 5),

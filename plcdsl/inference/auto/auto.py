@@ -1,8 +1,7 @@
 """The default method, from a problem to a belief: search for the best modes, weigh them, and draw around them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from itertools import count
 
 import numpy as np
@@ -10,9 +9,9 @@ import numpy as np
 from plcdsl.core.arrays import Floats
 from plcdsl.core.decibels import DB_PER_NEPER
 from plcdsl.inference.auto.adapting import finished
-from plcdsl.inference.auto.landscape import Point
 from plcdsl.inference.auto.members import Member
-from plcdsl.inference.auto.modes import Fit, settle
+from plcdsl.inference.auto.modes import Optimum, settle
+from plcdsl.inference.auto.refitting import Start, resumed
 from plcdsl.inference.auto.rivals import shares_of, weigh
 from plcdsl.inference.auto.sampling import Sample, Sampler, mix, shuffle_twins
 from plcdsl.inference.auto.search import Search
@@ -31,7 +30,7 @@ def calibrate(
     *,
     effort: float = 1.0,
     tuning: Tuning = TUNING,
-    starts: Sequence[Point] = (),
+    start: Start | None = None,
     with_discrepancy: Callable[[], Problem] | None = None,
 ) -> Belief:
     """`with_discrepancy` gives the same problem, with curves for what its model may miss.
@@ -40,7 +39,7 @@ def calibrate(
     take up the errors of the cables. The best point is that of the parts alone.
     """
     search = Search(problem, effort, tuning, rng, progress)
-    fits = search.run(partial(search.attempts.settled, starts) if starts else None)
+    fits = resumed(search, start) if start else search.run()
     if search.problem is not problem:
         fits = [settle(problem, fits[0].point, tuning)]
     best, shares = fits[0], shares_of(fits)
@@ -62,7 +61,7 @@ def calibrate(
     return replace(belief, diagnostics=diagnostics, history=history, curves=sample.curves, best_curves=curves)
 
 
-def _with_discrepancy(problem: Problem, wider: Problem, fits: list[Fit], progress: Progress) -> list[Fit]:
+def _with_discrepancy(problem: Problem, wider: Problem, fits: list[Optimum], progress: Progress) -> list[Optimum]:
     """The model discrepancy of Kennedy and O'Hagan (J. R. Stat. Soc. B 63, 2001), placed inside the network so that it
     follows a change of scenario."""
     if wider.free_curves is None:
@@ -73,7 +72,7 @@ def _with_discrepancy(problem: Problem, wider: Problem, fits: list[Fit], progres
 
 
 def _sample(
-    search: Search, fits: list[Fit], shares: Floats, rng: np.random.Generator, progress: Progress
+    search: Search, fits: list[Optimum], shares: Floats, rng: np.random.Generator, progress: Progress
 ) -> tuple[Sample, int]:
     """The draws, and how many modes they hold besides the best."""
     best, problem, tuning = fits[0], fits[0].landscape.problem, search.tuning
