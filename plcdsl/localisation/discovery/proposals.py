@@ -108,7 +108,8 @@ class Proposals:
         parts = _in_modes(line.admittances[..., : count + 1, : count + 1])
         admittance = parts.sum(axis=1)
         way = np.linalg.solve(admittance, np.einsum("fm,fmik->fik", np.exp(-line.nepers), parts))
-        return np.asarray(admittance @ cayley(way @ cayley(np.linalg.solve(admittance, end)) @ way))
+        reflection = cayley(np.asarray(np.linalg.solve(admittance, end), complex))
+        return np.asarray(admittance @ cayley(way @ reflection @ way))
 
     def _waves(self, cable: str, modes: int) -> tuple[Complexes, Complexes]:
         propagation, admittance = waves_of(self._cables[cable], cable, np.sqrt(2) * helmert(modes + 1))
