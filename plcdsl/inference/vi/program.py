@@ -136,7 +136,7 @@ class Program:
     def percentiles(self, marginals: Floats, shares: Floats) -> Floats:
         """From `marginals` of (..., 2, unknowns) to the priors' quantiles at these shares, (..., shares, unknowns)."""
         family = self.blocks[0]  # All blocks have marginals of one kind.
-        normals = family.normal(*torch.from_numpy(marginals).split(1, -2))
+        normals = family.normal(*torch.split(torch.from_numpy(marginals), 1, -2))
         return family.quantiles(normals.icdf(torch.from_numpy(shares)[:, None])).numpy()
 
     def stand_in(self, logs: Floats) -> float:
