@@ -12,6 +12,7 @@ from plcdsl.core.allocation import without_collection
 from plcdsl.core.errors import Diagnostic, PlcError, Source
 from plcdsl.core.expressions import constant
 from plcdsl.core.limits import too_many_unknowns
+from plcdsl.library.formulas import builtin_loads
 from plcdsl.network.elements.building import Elements
 from plcdsl.network.elements.bypasses import bypass_notes
 from plcdsl.network.elements.choices import Choices
@@ -188,7 +189,7 @@ def _origins(
     unknowns: Unknowns,
     nominals: Nominals,
 ) -> Origins:
-    """A piece of text is the place of an unknown or a choice only if it makes no other."""
+    """An unknown or a choice has a place in the text only if that text declares nothing else."""
     texts = [draft.origin for draft in counted] + [calls[0] for _, calls in unknowns.choices.values() if calls]
     users = Counter(node.position for node in texts if node)
 
@@ -203,12 +204,18 @@ def _origins(
     units, paths = tuple(draft.unit for draft in counted), tuple(files.paths.values())
     scopes = root, *(symbol.inner for symbol in root.declared if symbol.kind == "scenario" and symbol.inner)
     ranges, names = tuple(draft.physical for draft in counted), tuple(name for at in scopes for name in at.symbols)
-    return Origins(files.source, files.file, values, units, ranges, candidates, paths, conductors, names, files.disk)
+    library = {*files.shipped, builtin_loads().statements[0].source}
+    defaults = tuple(
+        column for column, draft in enumerate(counted) if not draft.origin or draft.origin.source in library
+    )
+    return Origins(
+        files.source, files.file, values, units, ranges, candidates, paths, conductors, names, files.disk, defaults
+    )
 
 
 @contextmanager
 def _deep_stack() -> Iterator[None]:
-    """For nesting."""
+    """Raises the recursion limit, for the deepest nesting that a netlist may have."""
     frames = sys.getrecursionlimit()
     sys.setrecursionlimit(max(frames, _FRAMES))
     try:
