@@ -11,7 +11,6 @@ from scoring import Scores, score
 import plcdsl
 from plcdsl.calibration.methods import discrepancy_of, infer, problem_of
 from plcdsl.inference.belief import silent
-from plcdsl.network.records import FITTING_STEPS
 from plcdsl.prediction.state import Fit, State
 from plcdsl.results.records import Run, StepResult
 from plcdsl.runner.executor import STEPS
@@ -27,7 +26,7 @@ def fit_and_score(text: str) -> Scores:
     state = State(netlist, Path(), truths, np.zeros(len(netlist.space.unknowns), bool), seed=netlist.seed)
     for step in netlist.steps:
         rng = generator(netlist.seed, step.name)
-        if step.kind in FITTING_STEPS:
+        if step.traits.fits:
             belief = infer(
                 step.method, problem_of(step, state), rng, silent, step.options, **discrepancy_of(step, state)
             )

@@ -74,7 +74,7 @@ class Line:
         """
         onward, back = self._standing_waves(shares, patterns, in_line)
         ends = np.concatenate([back, onward], axis=-1)
-        return np.einsum("fsmkn,fm->fskn", ends, 1 / np.sinh(self._nepers))
+        return np.asarray(np.einsum("fsmkn,fm->fskn", ends, 1 / np.sinh(self._nepers)))
 
     def own(self, shares: Floats, patterns: Floats, in_line: Flags) -> Complexes:
         """(frequencies, shares, patterns, patterns): what parts there see while both ends are shorted.
@@ -90,11 +90,11 @@ class Line:
         """(frequencies, shares, modes, patterns, conductors): those with no voltage at the start, and at the end."""
         currents = patterns @ self.admittances
         shapes = np.where(in_line[:, None], 1j * currents, (patterns @ self._impedance)[:, None] @ self.admittances)
-        waves = []
+        waves: list[Complexes] = []
         for along, sign in ((shares, -1), (1 - shares, 1)):
             rising = np.exp(self._nepers[:, None] * along[:, None])[..., None]
             sizes = (rising + np.where(in_line, 1, -1) / rising) * np.where(in_line, sign / 2, 1 / 2)
-            waves.append(sizes[..., None] * shapes[:, None])
+            waves.append(np.asarray(sizes[..., None] * shapes[:, None], complex))
         return waves[0], waves[1]
 
     @cached_property

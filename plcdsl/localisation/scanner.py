@@ -95,7 +95,7 @@ class Scanner:
     def _plugged(self, standing: dict[Element, Element], numbers: "_Numbers") -> Ports:
         """Traces whose ports load the network alike are one sweep, as the entries of a two-port are."""
         variables = numbers.taps([terminal for port in standing.values() for terminal in port.terminals]).variables
-        points, loads, sweeps = numbers.table.shape[1:], [], []
+        points, sweeps, loads = numbers.table.shape[1:], [], list[tuple[Ints, Complexes]]()
         numbered: dict[tuple[int | None, bytes, bytes], int] = {}
         inputs, outputs = np.zeros((2, *points, len(variables), len(self.traces)), complex)
         for column, trace in enumerate(self.traces):

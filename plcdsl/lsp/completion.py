@@ -19,6 +19,7 @@ from plcdsl.network.elements.building import kinds_of
 from plcdsl.network.elements.presets import ABSENT, CODED, SPECIAL, Recipe, Recipes
 from plcdsl.network.names.error_report import Stop
 from plcdsl.network.names.scopes import DECLARED, ELEMENTS, NODES, PORTS, VALUES, WITH_SIGNALS, Scope, Symbol
+from plcdsl.network.step_kinds import STEP_KINDS
 from plcdsl.network.values.arithmetic import FUNCTIONS, PRIORS
 from plcdsl.network.values.evaluation import BUILT_IN
 from plcdsl.network.values.hover import describe_argument
@@ -27,7 +28,6 @@ from plcdsl.syntax.layout import KEYWORDS
 
 Items = Iterator[CompletionItem]
 
-_STEPS = KEYWORDS[KEYWORDS.index("simulate") :]
 _SETTINGS = ("sweep", "mains", "likelihood", "fitted")
 _WITH_MODELS = (*ELEMENTS, "type", "choice", "replace")
 _BUILDS = {
@@ -42,11 +42,9 @@ _CLAUSES = {
     **dict.fromkeys(NODES, ("along", "at")),
     **dict.fromkeys(("cable", "series"), ("from", "to", "on")),
     **dict.fromkeys(("load", *WITH_SIGNALS), ("at", "on")),
-    **dict.fromkeys(("measurement", *_STEPS), ("of", "during")),
-    **dict.fromkeys(("calibrate", "search", "discover"), ("of", "during", "using")),
+    "measurement": ("of", "during"),
+    **{keyword: traits.clauses for keyword, traits in STEP_KINDS.items()},
     "compare": ("using", "against"),
-    **dict.fromkeys(("simulate", "link"), ("of", "during", "for")),
-    "predict": ("of", "during", "against", "for"),
 }
 # The kinds of name that follow each word.
 _FOLLOWERS = {

@@ -42,7 +42,7 @@ def read_with(path: Path, values: Mapping[str, str], disk: Path | None = None) -
     if analysis.netlist is None:
         raise PlcError(*analysis.diagnostics)
     for step in analysis.netlist.steps if held else ():
-        if step.kind in ("calibrate", "discover") and step.method != "stored":
+        if step.traits.stores and step.method != "stored":
             message = (
                 f"`--set` changes `{next(iter(held.values())).name}`, which `calibrated.plc` would include unchanged"
             )

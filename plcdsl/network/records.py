@@ -22,15 +22,13 @@ from plcdsl.library.methods.records import StepOptions
 from plcdsl.library.rate_curve import RateCurve
 from plcdsl.library.receiver_noise import ReceiverNoise
 from plcdsl.library.signature import Kind
+from plcdsl.network.step_kinds import STEP_KINDS, StepKind
 from plcdsl.syntax import tree
 
 Terminal: TypeAlias = tuple[str, str]  # a node's path and a conductor
 Pair: TypeAlias = tuple[str, str]  # the paths of a transmitter and a receiver
 Quantity: TypeAlias = Literal["H", "S21", "S12", "S11", "S22", "SNR"]
 REFLECTIONS = "S11", "S22"
-FITTING_STEPS = "calibrate", "search", "discover"
-RATED_STEPS = "link", "deploy"
-DRAWLESS_STEPS = "simulate", "sensitivity"  # they start from the nominal values, whatever was fitted
 
 
 @dataclass(frozen=True, slots=True)
@@ -212,9 +210,7 @@ class Filter:
 
 @dataclass(frozen=True, eq=False)
 class Step:
-    kind: Literal[
-        "simulate", "sensitivity", "calibrate", "search", "discover", "compare", "suggest", "predict", "link", "deploy"
-    ]
+    kind: str  # its keyword
     name: str
     method: str  # such as `auto`, `vi` or `homeplug_av`; empty for a step that has none
     options: StepOptions  # the method's own record, with defaults filled in
@@ -227,6 +223,10 @@ class Step:
     parts: tuple[Step, ...] = ()  # with several scenarios, the step in each; the fields above are the first's
     swept: Swept | None = None
     unwritten: int = 0  # of a fit: the channels that it leaves out, since nobody measured them or asked for them
+
+    @property
+    def traits(self) -> StepKind:
+        return STEP_KINDS[self.kind]
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,15 +17,6 @@ from plcdsl.storage.tables import csv_chunks
 
 REPORT = "report.html"
 SYNTHETIC = "synthetic-data"  # no step can have this name
-_SURE_FILES = {
-    "sensitivity": ("sensitivity.csv",),
-    "calibrate": ("parameters.csv", "calibrated.plc", POSTERIOR),
-    "discover": ("parameters.csv", "calibrated.plc", POSTERIOR, "findings.csv", "discovered.plc"),
-    "compare": ("changes.csv",),
-    "suggest": ("suggestions.csv",),
-    "link": ("link.csv", "carriers.csv"),
-    "deploy": ("routes.csv", "repeaters.csv"),
-}
 
 
 def files_of(run: Run) -> Iterator[tuple[str, Iterable[bytes]]]:
@@ -64,12 +55,12 @@ def foreseen_files(netlist: Netlist) -> list[str]:
     """Some that a run is sure to write."""
     names = [REPORT]
     for step in netlist.steps:
-        files = ["summary.json", *_SURE_FILES.get(step.kind, ())]
-        if step.swept and step.kind == "link":
+        files = ["summary.json", *step.traits.files]
+        if step.swept and step.traits.rates:
             files.remove("carriers.csv")
-        if step.kind in ("simulate", "calibrate", "discover", "predict") and step.pairs and netlist.sweep is not None:
+        if step.traits.scores and step.pairs and netlist.sweep is not None:
             files.append("transfer.csv")
-        if step.kind in ("calibrate", "discover", "predict") and step.measurements:
+        if step.traits.scores and step.measurements:
             files.append("fit.csv")
         names += [f"{step.name}/{file}" for file in files]
     return names

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from plcdsl.core.spelling import listed
-from plcdsl.network.records import DRAWLESS_STEPS, Netlist, Network, Step, Terminal
+from plcdsl.network.records import Netlist, Network, Step, Terminal
 from plcdsl.results.records import Run, StepResult, Survey
 
 Channels = Iterable[tuple[str, str | None]]
@@ -44,7 +44,7 @@ def bases(run: Run) -> dict[StepResult, Basis]:
     netlist, found, fit = run.netlist, {}, None
     for result in run.steps.values():
         step, fit = result.step, result if result.belief else fit
-        if fit and step.kind not in DRAWLESS_STEPS:
+        if fit and not step.traits.drawless:
             found[result] = Basis("fit", fit.step.name, fit.verdict, _unmeasured(netlist, result, fit))
         elif netlist.space.is_network_known:
             found[result] = Basis("known")

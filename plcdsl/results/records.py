@@ -11,7 +11,7 @@ from plcdsl.core.arrays import Floats, Ints
 from plcdsl.core.space import Space
 from plcdsl.inference.belief import Belief
 from plcdsl.network.additions import Addition
-from plcdsl.network.records import FITTING_STEPS, Netlist, Step, Terminal
+from plcdsl.network.records import Netlist, Step, Terminal
 from plcdsl.results.summary import Summary
 
 
@@ -77,7 +77,7 @@ class StepResult:
     @property
     def posterior(self) -> Belief | None:
         """The belief that is written out, which that of a `search` is not."""
-        return None if self.step.kind == "search" else self.belief
+        return self.belief if self.step.traits.stores else None
 
     @property
     def verdict(self) -> str | None:
@@ -111,8 +111,8 @@ class Run:
         """The fits that fail or are undecided. A search counts only until a calibration takes its place."""
         found: list[StepResult] = []
         for result in self.steps.values():
-            if result.step.kind in ("calibrate", "discover"):
-                found = [earlier for earlier in found if earlier.step.kind != "search"]
-            if result.step.kind in FITTING_STEPS and result.fits is False:
+            if result.step.traits.stores:
+                found = [earlier for earlier in found if earlier.step.traits.stores]
+            if result.step.traits.fits and result.fits is False:
                 found.append(result)
         return found

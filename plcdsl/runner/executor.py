@@ -89,7 +89,7 @@ def _run(seed: int, progress: Progress, step: Step, state: State, start: float, 
 
 
 def _on_the_rest(step: Step) -> tuple[str, ...]:
-    if not step.unwritten or step.kind == "search":
+    if not step.unwritten or not step.traits.scores:
         return ()
     others = f"{step.unwritten:,} other{'s' * (step.unwritten > 1)}"
     return (

@@ -19,10 +19,11 @@ def refuse_early(state: State) -> None:
             recall(step, state.netlist, np.random.default_rng(0))
         if fitted and step.kind == "sensitivity":  # after a search, any of the types may be in use
             ranked(step, state, np.ones_like(state.held) if searched else state.space.active(state.types))
-        if step.kind == "compare":
+        if step.traits.follows:
             paired(step, state.netlist)
             if not fitted and not state.space.is_network_known:
-                raise refuse("`compare` builds on a fit, and none comes before it", step.span, "put `calibrate` first")
+                message = f"`{step.kind}` builds on a fit, and none comes before it"
+                raise refuse(message, step.span, "put `calibrate` first")
         for part in step.parts or (step,) if step.kind == "suggest" else ():
             possible_sweeps(part, state.netlist.networks[part.scenario], state.space.nominal)
         fitted |= isinstance(step.options, FitOptions)

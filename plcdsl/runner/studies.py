@@ -16,9 +16,6 @@ from plcdsl.results.studies import stacked
 # Runs a plain step, whose progress fills the part of the whole between two fractions.
 Run: TypeAlias = Callable[[Step, State, float, float], tuple[StepResult, State]]
 
-_ALL_SCENARIOS = ("deploy",)  # steps that take their scenarios together
-_ALL_VALUES = ("simulate",)  # steps that take a swept `param`'s values as one batch
-
 
 @dataclass(frozen=True, eq=False)
 class _AtValue(State):
@@ -42,7 +39,7 @@ class _AtValue(State):
 
 
 def studied(step: Step, state: State, run: Run) -> tuple[StepResult, State]:
-    if step.kind in _ALL_SCENARIOS or not (step.parts or step.swept):
+    if step.traits.scenarios == "together" or not (step.parts or step.swept):
         return run(step, state, 0.0, 1.0)
     steps = step.parts or (step,)
     parts = [_scenario(part, state, run, k / len(steps), 1 / len(steps)) for k, part in enumerate(steps)]
@@ -55,9 +52,9 @@ def _scenario(step: Step, state: State, run: Run, start: float, share: float) ->
     netlist, swept = state.netlist, step.swept
     networks = ChainMap({step.scenario: netlist.swept[step.name, step.scenario]}, cast(Any, netlist.networks))
     state = replace(state, netlist=replace(netlist, networks=networks))
-    if step.kind in _ALL_VALUES:
+    if step.traits.values == "together":
         return run(step, state, start, start + share)[0]
-    name, share = "link" if step.kind == "link" else "transfer", share / len(swept.values)
+    name, share = "link" if step.traits.rates else "transfer", share / len(swept.values)
     tables, notes = [], dict[str, None]()
     for k, value in enumerate(swept.values):
         at_value = _AtValue(**{each.name: getattr(state, each.name) for each in fields(state)}, value=value)

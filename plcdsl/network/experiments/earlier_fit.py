@@ -7,7 +7,7 @@ from plcdsl.core.errors import Diagnostic, Span
 from plcdsl.library.methods.fits import TOLERANCE_DB, Stored
 from plcdsl.network.names.labels import Label
 from plcdsl.network.names.scopes import Scope
-from plcdsl.network.records import DRAWLESS_STEPS, FITTING_STEPS, Netlist, Step
+from plcdsl.network.records import Netlist, Step
 from plcdsl.network.values.options import Chosen, Options
 from plcdsl.syntax import tree
 
@@ -26,8 +26,8 @@ def with_earlier_fit(netlist: Netlist, fitted: Chosen | None) -> Netlist:
         return netlist
     path, span = fitted.options["path"], fitted.places["path"].span
     netlist = replace(netlist, nominal_verdict=fitted.options.get("verdict"), fitted=path)
-    first = next((step for step in netlist.steps if step.kind not in DRAWLESS_STEPS), None)
-    needs_draws = first is not None and first.kind not in FITTING_STEPS
+    first = next((step for step in netlist.steps if not step.traits.drawless), None)
+    needs_draws = first is not None and not first.traits.fits
     has_curves = any(model.free for element in netlist.networks[None].elements for model in element.models)
     if not path.exists() and (needs_draws or (has_curves and first is None)):
         loss = f"`{first.name}` rests on the priors alone" if first else "each appliance is its circuit, not as fitted"

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, cast
 
 import numpy as np
 
@@ -19,16 +18,15 @@ from plcdsl.network.names.error_report import repeated
 from plcdsl.network.names.includes import Files
 from plcdsl.network.names.labels import Label
 from plcdsl.network.names.scopes import Scope, is_pattern
-from plcdsl.network.records import FITTING_STEPS, RATED_STEPS, Measurement, Pair, Step, Swept, Synthetic
+from plcdsl.network.records import Measurement, Pair, Step, Swept, Synthetic
+from plcdsl.network.step_kinds import STEP_KINDS
 from plcdsl.network.values.evaluation import Values
 from plcdsl.network.values.options import Chosen, Options
 from plcdsl.network.values.settings import Settings
 from plcdsl.syntax import tree
 
-_RELATIONS = dict.fromkeys((*FITTING_STEPS, "sensitivity", "compare"), "using")
-_RELATIONS |= {"predict": "against"}
-_SWEEPING = "simulate", "predict", "link"
-_WITH_SCENARIOS = *_SWEEPING, "deploy", "suggest"
+_SWEEPING = [keyword for keyword, traits in STEP_KINDS.items() if traits.values]
+_WITH_SCENARIOS = [keyword for keyword, traits in STEP_KINDS.items() if traits.scenarios]
 _DEVICE = re.compile(r"con|prn|aux|nul|(com|lpt)\d")
 _LONGEST_NAME = 200  # bytes
 
@@ -84,33 +82,35 @@ class Steps:
 
     def _part(self, statement: tree.Step, scenario: str | None, swept: Swept | None, copies: int) -> Step:
         """The step in one scenario. Its table is `copies` times as long in all."""
-        report, kind = self.root.report, statement.keyword
+        report, kind, traits = self.root.report, statement.keyword, STEP_KINDS[statement.keyword]
         chosen = report.attempt(self._method, statement, self.studies.networks.variant(scenario).values)
         measurements = report.attempt(self._measurements, statement)
-        pairs = () if kind == "compare" else self.channels.pairs(statement.ports, scenario)
+        pairs = () if traits.follows else self.channels.pairs(statement.ports, scenario)
         if chosen is None or measurements is None:
             raise PlcError()
-        if kind in FITTING_STEPS and not measurements and chosen.method != "stored":
+        if traits.fits and not measurements and chosen.method != "stored":
             raise report.missing("this step has no measurement to fit", statement.name, "declare a `measurement`")
-        if kind in RATED_STEPS or (kind in ("simulate", "predict", "sensitivity", "suggest") and not measurements):
+        if traits.evaluates and not measurements:
             self._require(statement, pairs)
         if kind == "deploy":
             chosen = self.studies.deployed(statement, chosen, scenario)
         every = len(pairs)
-        if kind in FITTING_STEPS and not statement.ports and self.channels.are_all_outlets(scenario):
+        if traits.fits and not statement.ports and self.channels.are_all_outlets(scenario):
             pairs = self._measured(measurements, pairs)
-        learnt = self._check_rates(statement, chosen, pairs, scenario) if kind in RATED_STEPS else None
+        learnt = self._check_rates(statement, chosen, pairs, scenario) if traits.rates else None
         band = self._band(statement, chosen)
         if band and pairs:
-            self.channels.check(pairs, scenario, band[2] * (1 if kind == "deploy" else copies), statement.name)
-            self.channels.check_band(scenario, band[0], band[1], noisy=kind in RATED_STEPS)
+            self.channels.check(
+                pairs, scenario, band[2] * (1 if traits.scenarios == "together" else copies), statement.name
+            )
+            self.channels.check_band(scenario, band[0], band[1], noisy=traits.rates)
         name = statement.name
         if swept and statement.swept:
             each = self.studies.at_each(statement.swept, swept, scenario)
             swept = replace(swept, options=tuple(self._options_at(statement, values, chosen) for values in each))
         later = self._named(statement.later)
         asked = chosen.method, _filled(kind, chosen), pairs, scenario, measurements
-        return Step(cast(Any, kind), name.text, *asked, name.span, later, learnt, (), swept, every - len(pairs))
+        return Step(kind, name.text, *asked, name.span, later, learnt, (), swept, every - len(pairs))
 
     def _options_at(self, statement: tree.Step, values: Values, declared: Chosen) -> StepOptions:
         """Those at one value of a swept `param`."""
@@ -137,10 +137,11 @@ class Steps:
         return links.learnt_noise(statement, chosen, self.learnt)
 
     def _require(self, statement: tree.Step, pairs: tuple[Pair, ...]) -> None:
-        absent = ["a `sweep`"] if "sweep" not in self.settings.stated and statement.keyword not in RATED_STEPS else []
+        traits = STEP_KINDS[statement.keyword]
+        absent = ["a `sweep`"] if "sweep" not in self.settings.stated and not traits.rates else []
         absent += [] if pairs else ["a transmitter with a receiver"]
         if absent:
-            other_way = ", or `against`" if statement.keyword == "predict" else ""
+            other_way = ", or `against`" if traits.relation == "against" else ""
             hint = f"it needs {' and '.join(absent)}{other_way}"
             raise self.root.report.missing("this step has nothing to evaluate", statement.name, hint)
 
@@ -159,12 +160,12 @@ class Steps:
         return Chosen("", {}, {})
 
     def _measurements(self, statement: tree.Step) -> tuple[str, ...]:
-        kind, relation = statement.keyword, statement.relation
+        kind, relation, wanted = statement.keyword, statement.relation, STEP_KINDS[statement.keyword].relation
         if relation is None:
             everything = tuple(name for name, symbol in self.root.symbols.items() if symbol.kind == "measurement")
-            return everything if _RELATIONS.get(kind) == "using" else ()
-        if relation.text != _RELATIONS.get(kind):
-            hint = f"write `{_RELATIONS[kind]}`" if kind in _RELATIONS else "it sees no measurements"
+            return everything if wanted == "using" else ()
+        if relation.text != wanted:
+            hint = f"write `{wanted}`" if wanted else "it sees no measurements"
             raise refuse(f"`{kind}` takes no `{relation.text}`", relation.span, hint)
         return self._named(statement.measurements)
 
@@ -174,7 +175,7 @@ class Steps:
 
     def _band(self, statement: tree.Step, chosen: Chosen) -> tuple[float, float, int] | None:
         """The lowest and the highest of the frequencies that the step writes results for, and their number."""
-        grid = links.carriers_of(chosen) if statement.keyword in RATED_STEPS else self.settings.sweep
+        grid = links.carriers_of(chosen) if STEP_KINDS[statement.keyword].rates else self.settings.sweep
         return None if grid is None or statement.keyword == "search" else (grid[0], grid[-1], len(grid))
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from plcdsl.core.spelling import chance, per_cent, prefixed
-from plcdsl.network.records import RATED_STEPS, Pair
+from plcdsl.network.records import Pair
 from plcdsl.results.coverage import LIKELY, MOST_LINKS, some
 from plcdsl.results.records import Run, StepResult
 
@@ -24,9 +24,7 @@ class SideBySide:
 def side_by_side(run: Run) -> Iterator[SideBySide]:
     """Of `link` or `deploy` steps with one method, on the pairs that they share."""
     groups: dict[tuple[str, str], list[list[StepResult]]] = defaultdict(list)
-    for result in (
-        result for result in run.steps.values() if result.step.kind in RATED_STEPS and not result.step.swept
-    ):
+    for result in (result for result in run.steps.values() if result.step.traits.rates and not result.step.swept):
         alike = groups[result.step.kind, result.step.method]
         if (group := next((group for group in alike if _shared([*group, result])), None)) is None:
             alike.append(group := [])
