@@ -24,6 +24,8 @@ from plcdsl.core.arrays import Complexes, Floats, Ints
 from plcdsl.localisation.circuit import Circuit, Spot, Taps, pieces_at
 from plcdsl.network.records import Terminal
 
+USUAL_SPEED = 1.7e8  # m/s, in PVC
+
 
 @dataclass(frozen=True, eq=False)
 class Probe:
@@ -85,6 +87,16 @@ class Scan:
         """(frequencies, traces)."""
         voltages = self._fields[0][..., self.ports.variables, :]
         return np.asarray(self._mean((self.ports.outputs * voltages).sum(axis=2)) + self.ports.offsets)
+
+    @cached_property
+    def speed(self) -> float:
+        """Of a signal in the cables, on average and at the highest frequency."""
+        radians = sum(piece.line.nepers[-1].imag.mean() for own in self.circuit.cables.values() for piece in own)
+        return (
+            float(2 * np.pi * self.circuit.frequencies[-1] * sum(self.metres.values()) / radians)
+            if radians
+            else USUAL_SPEED
+        )
 
     def voltages(self, taps: Taps) -> tuple[Complexes, Complexes]:
         """V and W as (frequencies, terminals, traces)."""

@@ -43,6 +43,7 @@ _CLAUSES = {
     **dict.fromkeys(("cable", "series"), ("from", "to", "on")),
     **dict.fromkeys(("load", *WITH_SIGNALS), ("at", "on")),
     "measurement": ("of", "during"),
+    "survey": ("during",),
     **{keyword: traits.clauses for keyword, traits in STEP_KINDS.items()},
     "compare": ("using", "against"),
 }
@@ -52,7 +53,7 @@ _FOLLOWERS = {
     "along": ("cable",),
     **dict.fromkeys(("of", "channel"), ("transmitter", "modem", "outlet")),
     **dict.fromkeys(("->", "→"), ("receiver", "modem", "outlet")),
-    **dict.fromkeys(("using", "against"), ("measurement",)),
+    **dict.fromkeys(("using", "against"), ("measurement", "survey")),
     **dict.fromkeys(("remove", "replace", "set"), (*ELEMENTS, "param")),
     "nominal": (*ELEMENTS, "param", "choice"),
     "before": ELEMENTS,

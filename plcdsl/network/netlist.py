@@ -32,8 +32,8 @@ from plcdsl.network.experiments.studies import Studies
 from plcdsl.network.names.error_report import Reference, Report, Stop
 from plcdsl.network.names.includes import Files, read_source
 from plcdsl.network.names.root import root_scope
-from plcdsl.network.names.scopes import Scope, Symbol
-from plcdsl.network.records import Measurement, Netlist, Origins
+from plcdsl.network.names.scopes import MEASURED, Scope, Symbol
+from plcdsl.network.records import Measurement, Netlist, Origins, Visit
 from plcdsl.network.schedules.declaring import Schedules
 from plcdsl.network.values.evaluation import Values
 from plcdsl.network.values.options import Options
@@ -127,10 +127,11 @@ def _check(root: Scope, files: Files, path: Path, phases: Mapping[str, str]) -> 
     Unused(flattener, replace(elements, values=scratch)).check(root)
 
     channels, fixtures, reports = Channels(root, variants), Fixtures(Defaults(values, nominals)), Reports(values)
-    named = (symbol for symbol in root.declared if symbol.kind == "measurement")
-    measured = [report.attempt(_measurement, symbol, files, channels, fixtures, reports) for symbol in named]
-    measurements = {measurement.name: measurement for measurement in measured if measurement}
-    steps = Steps(root, files, settings, channels, studies, measurements, tuple(reports.learnt.values())).read()
+    named = (symbol for symbol in root.declared if symbol.kind in MEASURED)
+    measured = [report.attempt(_measurements, symbol, files, channels, fixtures, reports) for symbol in named]
+    visits = {visit.name: visit for visit, _ in filter(None, measured)}
+    measurements = {each.name: each for _, own in filter(None, measured) for each in own}
+    steps = Steps(root, files, settings, channels, studies, measurements, visits, tuple(reports.learnt.values())).read()
     fitted = read_fitted(root, options)
     pairs = channels.of_netlist(steps)
     if not measured and not any(isinstance(statement, tree.Step) for statement in root.statements):
@@ -166,11 +167,16 @@ def _check(root: Scope, files: Files, path: Path, phases: Mapping[str, str]) -> 
     return with_earlier_fit(netlist, fitted)
 
 
-def _measurement(symbol: Symbol, files: Files, channels: Channels, fixtures: Fixtures, reports: Reports) -> Measurement:
+def _measurements(
+    symbol: Symbol, files: Files, channels: Channels, fixtures: Fixtures, reports: Reports
+) -> tuple[Visit, list[Measurement]]:
     assert isinstance(symbol.node, tree.Measurement)
     variant = channels.during(symbol.node.scenario)
     options = Options(variant.values, files)
-    return Sources(variant.values, options, variant.settings, channels, fixtures, reports).read(symbol)
+    sources = Sources(variant.values, options, variant.settings, channels, fixtures, reports)
+    if symbol.kind == "survey":
+        return sources.read_survey(symbol, files)
+    return Visit(symbol.path, (symbol.path,)), [sources.read(symbol)]
 
 
 def _last_place(drafts: list[Draft], root: Scope) -> tree.Node:

@@ -189,6 +189,15 @@ class Measurement:
     floor_db: float | None = None
 
 
+@dataclass(frozen=True)
+class Visit:
+    """Measurements that were made together."""
+
+    name: str
+    measurements: tuple[str, ...]
+    date: str = ""  # as in 2027-03-01
+
+
 @dataclass(frozen=True, eq=False)
 class Swept:
     """A `param` that a step gives each of some values."""
@@ -218,7 +227,7 @@ class Step:
     scenario: str | None
     measurements: tuple[str, ...]  # what a fit sees (`using`, else all), or what a prediction is scored `against`
     span: Span
-    later: tuple[str, ...] = ()  # the survey that `compare` sets against its `measurements`
+    visits: tuple[Visit, ...] = ()  # that `compare` or `track` follows, in order; its `measurements` are the first's
     learnt_noise: ReceiverNoise | None = None  # what modems' reports tell of, on the carriers of `link` or `deploy`
     parts: tuple[Step, ...] = ()  # with several scenarios, the step in each; the fields above are the first's
     swept: Swept | None = None

@@ -38,6 +38,7 @@ STEP_KINDS = {
         "using", fits=True, stores=True, scores=True, files=(*_FITTED, "findings.csv", "discovered.plc")
     ),
     "compare": StepKind("using", follows=True, files=("changes.csv",)),
+    "track": StepKind("using", follows=True, files=("changes.csv", "trend.csv")),
     "predict": StepKind("against", scenarios="apart", values="apart", evaluates=True, scores=True),
     "link": StepKind(scenarios="apart", values="apart", evaluates=True, rates=True, files=("link.csv", "carriers.csv")),
     "deploy": StepKind(scenarios="together", evaluates=True, rates=True, files=("routes.csv", "repeaters.csv")),

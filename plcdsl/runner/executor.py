@@ -36,6 +36,7 @@ STEPS = {
     "search": "plcdsl.steps.search:search",
     "discover": "plcdsl.steps.discover:discover",
     "compare": "plcdsl.steps.compare:compare",
+    "track": "plcdsl.steps.track:track",
     "suggest": "plcdsl.steps.suggest:suggest",
     "predict": "plcdsl.steps.predict:predict",
     "link": "plcdsl.steps.link:link",

@@ -5,7 +5,7 @@ import numpy as np
 from plcdsl.calibration.stored import recall
 from plcdsl.core.errors import refuse
 from plcdsl.library.methods.fits import FitOptions, Stored
-from plcdsl.localisation.changes.surveys import paired
+from plcdsl.localisation.changes.surveys import aligned
 from plcdsl.prediction.design.candidates import possible_sweeps
 from plcdsl.prediction.state import State
 from plcdsl.steps.sensitivity import ranked
@@ -20,7 +20,7 @@ def refuse_early(state: State) -> None:
         if fitted and step.kind == "sensitivity":  # after a search, any of the types may be in use
             ranked(step, state, np.ones_like(state.held) if searched else state.space.active(state.types))
         if step.traits.follows:
-            paired(step, state.netlist)
+            aligned(step, state.netlist, state.truths)
             if not fitted and not state.space.is_network_known:
                 message = f"`{step.kind}` builds on a fit, and none comes before it"
                 raise refuse(message, step.span, "put `calibrate` first")

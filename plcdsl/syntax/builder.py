@@ -137,6 +137,9 @@ class Builder(Transformer[Token, Any]):
     ) -> Statement:
         return tree.Measurement(*_head(keyword, call), name, ports, scenario, call)
 
+    def survey(self, keyword: Word, name: Word, scenario: Word | None, call: Call) -> Statement:
+        return self.measurement(keyword, name, None, scenario, call)
+
     def step(self, keyword: Word, name: Word, *clauses: Any) -> Statement:
         ports, scenarios, using, first, against, second, swept, call = clauses
         scenarios, first, second = scenarios or (), first or (), second or ()

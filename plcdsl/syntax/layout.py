@@ -13,7 +13,8 @@ KEYWORDS = (
     *("panel", "junction", "outlet", "cable", "series", "load", "transmitter", "receiver", "modem", "noise"),
     *("ports", "circuit", "for"),
     *("schedule", "choice", "channel", "scenario", "remove", "replace", "insert", "set", "nominal", "measurement"),
-    *("simulate", "sensitivity", "calibrate", "search", "discover", "compare", "suggest", "predict", "link"),
+    "survey",
+    *("simulate", "sensitivity", "calibrate", "search", "discover", "compare", "track", "suggest", "predict", "link"),
     "deploy",
 )
 STRING_OR_COMMENT = re.compile(r'["“„][^"“”\n]*["”“]?|#[^\n]*')

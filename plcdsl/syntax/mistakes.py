@@ -57,6 +57,7 @@ _FORMS = {
     "set": "set PATH = value",
     "nominal": "nominal PATH = value",
     "measurement": 'measurement NAME [of T -> X] [during SCENARIO] : file("...")',
+    "survey": 'survey NAME [during SCENARIO] : folder("...", date = "2027-03-01")',
     **{word: f"{word} NAME(...) {{ ... }}" for word in ("model", "template")},
     **{word: f"{word} NAME, NAME, ..." for word in ("panel", "junction", "outlet")},
     **{word: f"{word} NAME from A to B [on CONDUCTORS] : model(...)" for word in ("cable", "series")},
@@ -71,6 +72,7 @@ _FORMS = {
         for word in ("calibrate", "search", "discover")
     },
     "compare": "compare NAME using MEASUREMENTS against MEASUREMENTS",
+    "track": "track NAME [using SURVEYS]",
     "predict": "predict NAME [of T -> X] [during SCENARIOS] [against MEASUREMENTS] [for PARAM in VALUES]",
 }
 

@@ -318,6 +318,8 @@ class Nominal(Statement):
 
 @dataclass(frozen=True, slots=True)
 class Measurement(Statement):
+    """`measurement`, or without ports `survey`."""
+
     name: Word
     ports: Ports | None
     scenario: Word | None

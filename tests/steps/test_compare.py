@@ -91,7 +91,7 @@ def test_each_kind_of_change_is_placed_and_measured(change, place, metres, size,
 
 def test_two_changes_are_both_found_on_a_network_that_is_not_quite_right():
     netlist, _ = draw_measurements(check(surveyed(CUT.format(25) + HEATER.format("e")).replace("a -> c", "a -> c, d")))
-    wrong = check(surveyed("remove lamp", HOUSE.replace("3.4", "3.45").replace("60 ohm", "66 ohm")))
+    wrong = check(surveyed("", HOUSE.replace("3.4", "3.45").replace("60 ohm", "66 ohm")))
     _, rows = compared(replace(wrong, measurements=netlist.measurements))
     firsts = {row["change"]: row for row in reversed(rows)}
     assert {(row["kind"], row["element"] or row["node"]) for row in firsts.values()} == {
@@ -136,6 +136,73 @@ def test_the_difference_first_echoes_from_the_distance_of_the_change():
     assert set(echoes["quantity"]) == {"S11"}
     assert echoes["distance_m"][echoes["difference"].argmax()] == pytest.approx(23, abs=0.7)
     assert echoes["difference"].max() == pytest.approx(80 / (2 * 400 + 80), rel=0.35)  # less the cable's loss
+
+
+def unveiled(text):
+    """With its data drawn, so that its scenarios count as declared."""
+    return draw_measurements(check(text))[0]
+
+
+def test_a_survey_in_another_shift_shows_only_what_its_scenario_does_not_declare():
+    declared = unveiled(surveyed("remove lamp"))
+    assert compared(declared)[0].summary.changed is False
+    loose = unveiled(surveyed("remove lamp\n" + CUT.format(3)))
+    _, (row,) = compared(replace(declared, measurements=loose.measurements))
+    assert (row["kind"], row["element"], row["distance_m"]) == ("joint", "to_b", pytest.approx(4.3, abs=0.2))
+
+
+@pytest.mark.parametrize(("seconds", "degrees", "kinds"), [(2e-9, 0, ["leads"]), (0, 180, [])])
+def test_a_longer_lead_or_a_plug_turned_round_is_no_change_in_the_wiring(seconds, degrees, kinds):
+    def delayed(passes, turn):
+        return lambda old: replace(old, phase_deg=old.phase_deg + turn - 360 * old.frequency * seconds * passes)
+
+    netlist = altered(unveiled(surveyed("")), "after", delayed(1, degrees))
+    result, rows = compared(altered(netlist, "echo_after", delayed(2, 0)))
+    assert ([row["kind"] for row in rows], result.summary.changed) == (kinds, False)
+    assert any(("at `a` has gained 2 ns" if kinds else "turned round") in note for note in result.notes)
+
+
+PLANT = """conductors L1, L2, L3, N, PE
+sweep linear(start = 2 MHz, stop = 28 MHz, points = 60)
+panel main, sub
+outlet a, b, c
+type big = round(area = 16 mm2, permittivity = 3, loss_tangent = 0.01, mode_speed_ratio = 1.05)
+type small = round(area = 2.5 mm2, permittivity = 3.4, loss_tangent = 0.03)
+cable feeder from main to sub : big(length = 25 m)
+junction spot along feeder at 9 m
+cable to_a from main to a on L1, N, PE : small(length = 8 m)
+cable to_b from sub to b on L2, N, PE : small(length = 11 m)
+cable to_c from sub to c : big(length = 6 m)
+load supply at main on L1, L2, L3, N : impedance(z = 30 ohm + s * 1 uH)
+load motor at c on L1, L2, L3 : impedance(z = 100 ohm + s * 2 uH)
+ports at a on L1, N : resistor(R = 50 ohm)
+ports at b on L2, N : resistor(R = 50 ohm)
+ports at c on L3, N : resistor(R = 50 ohm)
+"""
+
+
+@pytest.mark.parametrize(
+    ("change", "place"),
+    [
+        ("insert loose before to_c on L3 : impedance(z = 4 ohm)", ("joint", "sub", "L3")),
+        ("load wet at spot on L2, N : impedance(z = 1 / (s * 40 pF))", ("cable", "spot", "L2-N")),
+        ("remove motor", ("load", "c", "")),
+    ],
+)
+def test_on_three_phases_it_names_the_conductor_and_finds_a_machine_that_was_switched(change, place):
+    _, (row, *_) = compared(surveyed(change, PLANT).replace("a -> c", "a -> b, c"))
+    assert (row["kind"], row["node"], row["conductor"]) == place
+    assert row["kind"] != "load" or "motor is off" in row["description"]
+
+
+def test_two_damages_in_one_cable_are_both_placed_on_a_network_that_is_not_quite_right():
+    line = HOUSE.split("panel")[0] + "outlet a, c\nports : resistor(R = 50 ohm)\n"
+    line += "cable w from a to c : round(area = 1.5 mm2, permittivity = 3, loss_tangent = 0.05, length = 30 m)\n"
+    spots = "junction one along w at 8 m\njunction two along w at 21 m\n"
+    wet = "load x at one : impedance(z = 1 / (s * 20 pF))\nload y at two : impedance(z = 1 / (s * 35 pF))"
+    truth, wrong = unveiled(surveyed(wet, line + spots)), check(surveyed("", line.replace("0.05", "0.053")))
+    _, rows = compared(replace(wrong, measurements=truth.measurements))
+    assert sorted(row["distance_m"] for row in rows) == pytest.approx([8, 21], abs=0.3)
 
 
 def test_several_lines_and_slots():

@@ -43,6 +43,11 @@ _FILE = (
     ),
     *_naming(*traces.ROLES),
 )
+_FOLDER = (
+    Option("path", "path", "a folder of sweeps, such as `A_B.s2p` and `A.s1p`", required=True, folder=True),
+    Option("date", "text", 'the day of the visit, as in "2027-03-01"'),
+    *(option for option in _FILE if option.name not in ("path", "phase_file")),
+)
 _SYNTHETIC = (
     Option("truth", "number", "a quantile of every prior, or a draw", "prior", high=1, words={"prior": "prior"}),
     Option("noise", "number", "standard deviation of the noise that is added", 1.0, unit="dB", high=100),
@@ -93,4 +98,5 @@ SOURCES = (
     Method("measurement", "file", "Data from an instrument or a table", _FILE),
     Method("measurement", "report", "What modems say of their links", _REPORT),
     Method("measurement", "synthetic", "Data made from a truth, on the sweep", _SYNTHETIC),
+    Method("survey", "folder", "A measurement for each file, between the ports that its name gives", _FOLDER),
 )

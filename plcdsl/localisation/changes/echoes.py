@@ -3,22 +3,22 @@
 import numpy as np
 
 from plcdsl.core.arrays import Floats
-from plcdsl.localisation.changes.probing import Probes
-from plcdsl.localisation.changes.surveys import Difference
+from plcdsl.localisation.changes.surveys import Surveys
+from plcdsl.localisation.scan import Scan
 from plcdsl.results.records import Table
 
 POINTS = 300
 SHORTEST_M = 10.0  # of the axis
 
 
-def echoes_table(difference: Difference, probes: Probes) -> Table:
+def echoes_table(surveys: Surveys, scan: Scan) -> Table:
     """Of the reflections, or of the transmissions if there are none. Distances count from the wires, past any lead."""
-    is_reflected = difference.reflections.any()
-    rows = np.flatnonzero(difference.reflections == is_reflected).tolist()
-    keys = [difference.traces[row].key for row in rows]
-    curves = np.hstack([_echoes(difference, probes, row, 2 if is_reflected else 1) for row in rows])
+    is_reflected = surveys.reflections.any()
+    rows = np.flatnonzero(surveys.reflections == is_reflected).tolist()
+    keys = [surveys.keys[row] for row in rows]
+    curves = np.hstack([_echoes(surveys, scan, row, 2 if is_reflected else 1) for row in rows])
     places = {
-        "measurement": [difference.traces[row].measurement.name for row in rows],
+        "measurement": [surveys.firsts[row].measurement.name for row in rows],
         "quantity": [key.quantity for key in keys],
         "transmitter": [key.transmitter for key in keys],
         "receiver": [key.receiver or "" for key in keys],
@@ -31,14 +31,14 @@ def echoes_table(difference: Difference, probes: Probes) -> Table:
     return {heading: np.repeat(np.array(cells), POINTS) for heading, cells in places.items()} | figures
 
 
-def _echoes(difference: Difference, probes: Probes, row: int, passes: int) -> Floats:
+def _echoes(surveys: Surveys, scan: Scan, row: int, passes: int) -> Floats:
     """Distances, and the envelopes through a Hann window. A lone echo peaks at its own size."""
-    known = np.isfinite(difference.noise[row])
-    frequencies = difference.frequencies[known]
-    steps, wiring = np.gradient(frequencies), max(SHORTEST_M, sum(line.metres for line in probes.lines))
-    delays = np.linspace(0, min(2 * wiring / probes.speed, 1 / np.median(steps)), POINTS)
+    known = surveys.known[-1, row]
+    frequencies = surveys.frequencies[known]
+    steps, wiring = np.gradient(frequencies), max(SHORTEST_M, sum(scan.metres.values()))
+    delays = np.linspace(0, min(2 * wiring / scan.speed, 1 / np.median(steps)), POINTS)
     window = steps * np.sin(np.pi * (frequencies - frequencies[0]) / np.ptp(frequencies)) ** 2
-    turned = window / window.sum() * np.exp(-1j * np.angle(probes.leads[row, known]))
+    turned = window / window.sum() * np.exp(-1j * np.angle(scan.scales[known, row]))
     transform = turned * np.exp(2j * np.pi * np.outer(delays, frequencies))
-    before, after = (transform @ values[row, known] for values in (difference.before, difference.after))
-    return np.array([delays * probes.speed / passes, abs(before), abs(after), abs(after - before)])
+    before, after = (transform @ values[row, known] for values in surveys.values)
+    return np.array([delays * scan.speed / passes, abs(before), abs(after), abs(after - before)])

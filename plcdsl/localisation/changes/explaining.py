@@ -1,88 +1,273 @@
-"""Several changes, found one by one. Each is put into the network, and the next is sought in what is left."""
+"""Finds the changes one by one. Each is put into the network, and the next is sought in what is left."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
+from scipy.special import softmax
 
-from plcdsl.core.arrays import Complexes
-from plcdsl.localisation.changes.along_lines import suspects_along
-from plcdsl.localisation.changes.at_nodes import suspects_at_nodes
-from plcdsl.localisation.changes.probing import Probes
-from plcdsl.localisation.changes.scales import powers
-from plcdsl.localisation.changes.surveys import Difference
-from plcdsl.localisation.changes.weighing import Weighing, weigh
-from plcdsl.network.records import Network
-from plcdsl.prediction.draws import Draws
+from plcdsl.core.arrays import Complexes, Floats, evenly
+from plcdsl.inference.belief import Progress
+from plcdsl.localisation.changes.fitting import Estimate, Task, Trial, fit
+from plcdsl.localisation.changes.misfit import TILE, TINY, Misfit
+from plcdsl.localisation.changes.screening import Screen, first_order, joint_patterns, shares_of
+from plcdsl.localisation.changes.surveys import Surveys
+from plcdsl.localisation.changes.suspects import Leads, Load, Setting, Suspect
+from plcdsl.localisation.changes.trends import Courses
+from plcdsl.localisation.circuit import Spot
+from plcdsl.localisation.scan import Scan
+from plcdsl.localisation.scanner import Scanner, Trace
+from plcdsl.prediction.draws import MOST_DRAWS, Draws
+from plcdsl.prediction.state import State
+from plcdsl.problem.channels import channel
 
 MOST_CHANGES = 4
-SURE = 7.0  # nats of evidence for a change: odds of a thousand to one
-WORTH_A_TRY = -3.0  # nats, for a further change before the others have made room for it
-LEFT_BY_OTHERS = 0.02  # of the other changes' evidence, which a further one may gain just by mending their errors
-# An unexplained difference counts from these powers over the noise: of what neighbouring frequencies share, or of all.
-SMOOTH, ROUGH = 1.5, 9.0
-BEYOND_CHANCE = 3.5  # sd, of the correlation between neighbours
-LEAST_EXPLAINED = 0.4  # of such a difference, under which no place is named
-LEAST_DB = 0.03  # rms, of a change's effect on some trace
+SURE = math.log(1000)  # the evidence that a change needs
+FIRST_STEPS = 3  # of a fit, after which those that have less than half of the best gain are given up
+UPSETTING = 0.2  # of a change's gain: after a further one that has more, it is sought anew
+RIVALS, DRAWS = 6, 8  # how many places are weighed at how many of the fit's draws
+BYSTANDERS = 96
+ONE_PLACE_M = 1.0
+# What the right place leaves unexplained is an exponential share of the difference, with this mean. The best of the
+# wrong places may leave any share. Before the data, one change in twenty is of no kind that is tried.
+USUALLY_LEFT, NONE_OF_THESE = 0.08, 0.05
+MOST_LEFT = 0.8  # a change that leaves more is not followed up
+MOST_ODDS = 3.0  # against a change that is reported
+ERRATIC = 0.3  # the share of its power by which a change varies among the draws, at which it is as likely an error
+DOUBT = 3.0  # sd of the draws, within which a declared scenario may differ from its prediction
+EFFECT_ERROR = 0.2  # the share by which a fit may miss the effect of a change, or of a scenario
+NOISE_DOUBT = 1.25  # a factor on the noise's power, within which nothing counts as left
 
 
 @dataclass(frozen=True, eq=False)
-class Explanation:
-    changes: list[Weighing]
-    stray_db: float  # the most that they leave of a trace's difference; 0 if noise and drift account for that
-    explained: float  # their share of the difference's power
+class Weighed:
+    """The rivals for one change, the best first."""
+
+    rivals: list[Estimate]
+
+    @classmethod
+    def of(cls, rivals: Sequence[Estimate]) -> "Weighed":
+        redundancy = max(rivals, key=lambda each: each.evidence(each.redundancy)).redundancy
+        return cls(sorted(rivals, key=lambda each: -each.evidence(redundancy)))
+
+    @property
+    def best(self) -> Estimate:
+        return self.rivals[0]
+
+    @cached_property
+    def evidences(self) -> Floats:
+        return np.array([each.evidence(self.best.redundancy) for each in self.rivals])
+
+    @cached_property
+    def left(self) -> float:
+        """The share of the difference that the best leaves, beyond the noise, on the tiles where it acts."""
+        best, misfit = self.best, self.best.task.misfit
+        before, after, effect = (
+            misfit.tiles(abs(np.array(each)) ** 2 / (2 * misfit.noise))
+            for each in ([r.steady for r in best.task.residuals], [r.steady for r in best.residuals], best.effects)
+        )
+        noise = misfit.tiles(misfit.known[1:]) + TINY
+        weights = effect / (effect + noise) / np.maximum(np.maximum(before, after), noise)
+        allowed = np.clip(after - noise, 0, misfit.tiles(best.task.allowance / (2 * misfit.noise)))
+        left = max((weights * (after - allowed - NOISE_DOUBT * noise)).sum(), 0)
+        return float(left / max(left + (weights * (before - after)).sum(), left, TINY))
+
+    @property
+    def odds_of_none(self) -> float:
+        return NONE_OF_THESE * USUALLY_LEFT * math.exp(self.left / USUALLY_LEFT) + math.exp(-self.evidences[0])
+
+
+@dataclass(frozen=True, eq=False)
+class Change:
+    """Its possible places."""
+
+    estimates: list[Estimate]
+    probabilities: Floats
+    sizes: list[Floats]  # of each: (draws, later surveys)
 
 
 class Explainer:
-    def __init__(self, network: Network, point: Draws, difference: Difference) -> None:
-        self._network, self._point, self._difference = network, point, difference
-        self.intact = Probes(network, point, difference)
+    def __init__(self, surveys: Surveys, times: Floats, state: State) -> None:
+        self.surveys, self.courses, self._best = surveys, Courses(times), state.best
+        self._draws = Draws.of(state.fit.belief) if state.fit else self._best
+        self._scanners = {scenario: self._scanner(state, scenario) for scenario in dict.fromkeys(surveys.scenarios)}
+        self._screen = Screen(surveys, state.netlist.networks[surveys.scenarios[0]])
+        self.intact = self._scanners[surveys.scenarios[0]].at(self._best)
+        self._misfit, self._settings = Misfit.of(surveys, self._best.x[0]), self._settings_at(self._best)
+        self.bystanders = self._bystanders(self.intact)
 
-    def explain(self) -> Explanation:
-        first = self._next([])
-        if not self._counts(first, []):
-            is_real_but_no_fault = first.evidence > SURE
-            return self._summed_up([], first.steady, first.left if is_real_but_no_fault else first.steady)
-        changes = [first]
-        while len(changes) < MOST_CHANGES and (more := self._with_one_more(changes)):
-            changes = more
-        found = self._summed_up(changes, first.steady, changes[-1].left)
-        is_beside_the_point = found.stray_db and found.explained < LEAST_EXPLAINED
-        return self._summed_up([], first.steady, first.steady) if is_beside_the_point else found
+    def explain(self, rng: np.random.Generator, progress: Progress) -> tuple[list[Change], Task]:
+        """Also what is left after them.
 
-    def _summed_up(self, changes: list[Weighing], steady: Complexes, left: Complexes) -> Explanation:
-        noise = self._difference.noise
-        (power, shared), counts = powers(left / np.sqrt(noise)), np.isfinite(noise).sum(axis=1)
-        is_smooth = (shared > SMOOTH * counts) & (shared > BEYOND_CHANCE * power / np.sqrt(counts))
-        stray_db = self._difference.size_db(left).max(initial=0, where=is_smooth | (power > ROUGH * counts))
-        before, after = (np.sum(abs(values) ** 2 / noise) for values in (steady, left))
-        return Explanation(changes, float(stray_db), float(1 - after / before) if changes else 0.0)
+        Beside a second change, the first may not be sure, so the search goes one further than those that are.
+        """
+        kept: list[Weighed] = []
+        found: list[Weighed] = []
+        while len(found) < min(len(kept) + 2, MOST_CHANGES):
+            progress("trying each place", len(found) / (MOST_CHANGES + 2))
+            further = self._next(found)
+            if (
+                not further
+                or further.left > MOST_LEFT
+                or further.best.evidence(further.best.redundancy if kept else 1) < 0
+            ):
+                break
+            is_rival = any(further.best.gain > UPSETTING * each.best.gain for each in found)
+            found = [*found, further]
+            for _ in found if len(found) > 1 else ():  # each has bent to stand in for the others
+                found = [*found[1:], self._next(found[1:], found[0].rivals, anew=is_rival) or found[0]]
+            if all(each.evidences[0] > SURE and each.odds_of_none < MOST_ODDS for each in found):
+                kept = found
+        progress("weighing the places", 1 - 2 / (MOST_CHANGES + 2))
+        kept = sorted(kept, key=lambda each: -each.evidences[0])
+        changes = list(self._over_draws(kept, rng))
+        explained = [*(each.estimates[0] for each in changes), *(each.best for each in kept if each.best.is_slight)]
+        return changes, self._task(self._settings, [each.trial for each in explained])
 
-    def _with_one_more(self, changes: list[Weighing]) -> list[Weighing] | None:
-        """The others have bent to stand in for it, so it is judged only after each is placed anew beside the rest."""
-        further = self._next(changes)
-        if further.evidence < WORTH_A_TRY or not self._is_fault(further, changes):
-            return None
-        changes = [*changes, further]
-        for _ in range(len(changes)):
-            others = changes[1:]
-            changes = [*others, self._next(others)]
-            if not self._counts(changes[-1], others):
-                return None
-        return changes
+    def _task(self, settings: Sequence[Setting], found: Sequence[Trial], misfit: Misfit | None = None) -> Task:
+        for each in found:
+            settings = each.applied(settings)
+        left = [values - each.prediction for values, each in zip(self.surveys.values[1:], settings, strict=True)]
+        misfit = misfit or self._misfit.levelled(left)
+        residuals = [misfit.residual(survey, own) for survey, own in enumerate(left, 1)]
+        foretold = np.array([each.prediction - each.leads * self.surveys.values[0] for each in settings])
+        allowance = abs(EFFECT_ERROR * foretold) ** 2 * misfit.known[1:]
+        return Task(settings, residuals, misfit, self.courses, self.bystanders, allowance)
 
-    def _counts(self, change: Weighing, others: Sequence[Weighing]) -> bool:
-        needed = SURE + LEFT_BY_OTHERS * sum(max(0, other.evidence) for other in others)
-        return change.evidence > needed and self._is_fault(change, others)
+    @property
+    def turned(self) -> list[tuple[int, int]]:
+        """The surveys and the traces in which a plug was turned round."""
+        return [
+            (k, int(row)) for k, own in enumerate(self._settings, 1) for row in np.flatnonzero(own.leads[:, 0].real < 0)
+        ]
 
-    def _is_fault(self, change: Weighing, others: Sequence[Weighing]) -> bool:
-        best = change.accounts[0]
-        is_new = best.place.name not in (other.accounts[0].place.name for other in others)
-        return is_new and not best.is_slight and self._difference.size_db(best.effect).max() > LEAST_DB
+    @cached_property
+    def doubt(self) -> Floats:
+        """(later surveys, traces, frequencies): the power by which another scenario may be foretold wrongly."""
+        best = np.array([setting.prediction for setting in self._settings])
+        points = self._drawn if len(self._scanners) > 1 else []
+        errors = [abs(np.array([setting.prediction for setting in own]) - best) ** 2 for own in points]
+        return np.asarray(DOUBT**2 * np.mean(errors, axis=0) if errors else np.zeros(best.shape))
 
-    def _next(self, others: Sequence[Weighing]) -> Weighing:
-        difference, added = self._difference, [part for other in others for part in other.accounts[0].added]
-        probes = Probes(self._network, self._point, difference, added) if added else self.intact
-        values = difference.after - difference.before - (probes.responses - self.intact.responses)
-        at_nodes = suspects_at_nodes(self._network, probes, difference.frequencies)
-        return weigh(difference, values, [*at_nodes, *suspects_along(probes.lines, difference.frequencies)])
+    @cached_property
+    def _drawn(self) -> list[list[Setting]]:
+        count = len(self._draws.x)
+        return [self._settings_at(self._draws[np.array([k])]) for k in evenly(count, DRAWS)] if count > 1 else []
+
+    def _next(self, others: Sequence[Weighed], earlier: Sequence[Estimate] = (), anew: bool = True) -> Weighed | None:
+        taken = [each.best.trial for each in others]
+        task = self._task(self._settings, taken)
+        trials = [
+            *(self._screen.trials(task) if anew else ()),
+            *(each.trial for each in earlier[: 1 if anew else None]),
+        ]
+        started = [
+            fit(task, trial, FIRST_STEPS)
+            for trial in trials
+            if not any(is_one_place(trial, each, self.intact) for each in taken)
+        ]
+        started = [each for each in started if not _only_mends(each)]
+        started = Weighed.of(started).rivals[: RIVALS + 2] if started else []
+        gain = max((each.gain for each in started), default=0)
+        fitted, rivals = [fit(task, each.trial) for each in started if each.gain > gain / 2 > 0], list[Estimate]()
+        for estimate in sorted(fitted, key=lambda each: -each.gain):
+            is_repeated = any(self._is_same(estimate.trial, each.trial) for each in rivals)
+            rivals += [] if is_repeated or _hangs_at_a_node(estimate.trial.suspect, self.intact) else [estimate]
+        return Weighed.of(rivals) if rivals else None
+
+    def _is_same(self, one: Trial, other: Trial) -> bool:
+        first, second = (
+            (each.suspect.spot.patterns.tobytes(), getattr(each.suspect, "replaces", "")) for each in (one, other)
+        )
+        return first == second and is_one_place(one, other, self.intact)
+
+    def _over_draws(self, found: Sequence[Weighed], rng: np.random.Generator) -> Iterator[Change]:
+        """The probabilities are the means of those at the fit's best point and at its draws.
+
+        This is a cut posterior (Plummer, Stat. Comput. 25, 2015): the doubt of the fit is carried on, but not lessened.
+        """
+        trials = [[each.best.trial for each in found] for _ in self._drawn]
+        for index, change in enumerate(found):
+            if change.best.is_slight:
+                continue
+            # One that lags by less than a third of the evidence may yet lead at another draw.
+            close = change.evidences > change.evidences[0] * 2 / 3 - 2 * SURE
+            drawn = [change.rivals[: min(int(close.sum()), RIVALS)]]
+            for settings, own in zip(self._drawn, trials, strict=True):
+                task = self._task(settings, own[:index] + own[index + 1 :], change.best.task.misfit)
+                drawn.append([fit(task, each.trial, FIRST_STEPS) for each in drawn[0]])
+                own[index] = drawn[-1][0].trial
+            odds = change.odds_of_none + _odds_of_an_error([own[0] for own in drawn])
+            if odds < MOST_ODDS:
+                redundancies = (Weighed.of(own).best.redundancy for own in drawn)
+                shares = [
+                    softmax([each.evidence(k) for each in own]) for own, k in zip(drawn, redundancies, strict=True)
+                ]
+                sizes = [[each.sizes(MOST_DRAWS // len(own), rng) for each in own] for own in zip(*drawn, strict=True)]
+                yield Change(drawn[0], np.mean(shares, axis=0) / (1 + odds), list(map(np.vstack, sizes)))
+
+    def _scanner(self, state: State, scenario: str | None) -> Scanner:
+        """All surveys are taken through the couplers of the first."""
+        network, traces = self._draws.network(state.netlist.networks[scenario], self.surveys.frequencies), []
+        for key, (measurement, readings) in zip(self.surveys.keys, self.surveys.firsts, strict=True):
+            ends = key.transmitter, key.receiver, key.quantity, measurement.factor, readings.fixtures
+            traces.append(Trace(channel(network, *ends), key.output, key.input, key.slot))
+        return Scanner(network, traces, self.surveys.frequencies)
+
+    def _settings_at(self, point: Draws) -> list[Setting]:
+        """A plug that was turned round negates a transmission, which no change in the wiring does all over the band."""
+        scans, surveys = {name: scanner.at(point) for name, scanner in self._scanners.items()}, self.surveys
+        error, settings = surveys.values[0] - scans[surveys.scenarios[0]].responses.T, []
+        for scenario, values in zip(surveys.scenarios[1:], surveys.values[1:], strict=True):
+            plain = Setting(scans[scenario], error, np.ones_like(error))
+            turns = np.sign(values * plain.prediction.conj()).real.sum(axis=1, keepdims=True)
+            is_turned = (turns < -(values != 0).sum(axis=1, keepdims=True) / 2) & ~surveys.reflections[:, None]
+            settings.append(replace(plain, leads=np.where(is_turned, -plain.leads, plain.leads)))
+        return settings
+
+    @staticmethod
+    def _bystanders(scan: Scan) -> Complexes:
+        joints = [
+            Spot(name, pattern[None], np.array([True]), share)
+            for name in scan.ends
+            for share in shares_of(scan, name)
+            for pattern in joint_patterns(scan, name)
+        ]
+        effects = [first_order(scan.probe(joints[k]))[0, 0] for k in evenly(len(joints), BYSTANDERS)]
+        return np.array(effects or [scan.responses.T])
+
+
+def _odds_of_an_error(drawn: Sequence[Estimate]) -> float:
+    """That a change only mends the fit's error in what else has changed, or in a declared scenario.
+
+    Each draw has other errors, so such a change differs from one to the next by about as much as its whole effect.
+    """
+    best, *others = (np.sqrt([each.weights for each in drawn[0].residuals]) * own.effects for own in drawn)
+    spread = np.mean([np.sum(abs(each - best) ** 2) for each in others] or [0]) / (np.sum(abs(best) ** 2) + TINY)
+    return float((spread / ERRATIC) ** 4)
+
+
+def _only_mends(estimate: Estimate) -> bool:
+    """A load is free enough to mend much of the fit's error in what else has changed, and drift covers slight leads."""
+    suspect, task = estimate.trial.suspect, estimate.task
+    if not isinstance(suspect, Load):
+        return isinstance(suspect, Leads) and estimate.is_slight
+    effect, allowed = (
+        task.misfit.tiles(each / task.misfit.noise) for each in (abs(estimate.effects) ** 2, task.allowance)
+    )
+    return bool(np.average(effect > allowed, weights=np.log1p(effect / TILE) + TINY) < 0.5)
+
+
+def _hangs_at_a_node(suspect: Suspect, scan: Scan) -> bool:
+    """Whether it is a load on a cable, but so near to an end that the load at that node stands for it."""
+    share, metres = suspect.spot.share, scan.metres.get(suspect.spot.name, math.nan)
+    return isinstance(suspect, Load) and min(share, 1 - share) * metres < ONE_PLACE_M
+
+
+def is_one_place(one: Trial, other: Trial, scan: Scan) -> bool:
+    """And one kind of change, whatever its conductors."""
+    first, second = one.suspect, other.suspect
+    apart = abs(first.spot.share - second.spot.share) * scan.metres.get(first.spot.name, 0)
+    return type(first) is type(second) and first.spot.name == second.spot.name and apart < ONE_PLACE_M

@@ -1,8 +1,7 @@
-"""Two surveys as pairs of traces, and their difference, in which the errors of any model cancel."""
+"""Surveys as traces on one grid, so that each later one can be set against the first."""
 
-import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -12,17 +11,13 @@ from plcdsl.core.arrays import Complexes, Flags, Floats, evenly
 from plcdsl.core.curves import SAME_FREQUENCY
 from plcdsl.core.decibels import DB_PER_NEPER
 from plcdsl.core.errors import refuse
-from plcdsl.network.records import REFLECTIONS, Measurement, Netlist, Quantity, Readings, Step, Synthetic
+from plcdsl.network.records import REFLECTIONS, Measurement, Netlist, Quantity, Readings, Step, Synthetic, Visit
 
 FEWEST_POINTS, MOST_POINTS = 16, 400  # frequencies: fewer cannot tell a change from noise, and more are thinned
-ORDER = 4  # of the differences between neighbours that leave only noise
-ORDER_GAIN = math.comb(2 * ORDER, ORDER)  # their factor on its power
-LEAST_NOISE = 0.1 / DB_PER_NEPER  # by which real sweeps differ from day to day, however smooth they are
-FLOORS = np.logspace(-8, 2, 21)  # additive noise, as the power at which it equals the relative noise, over the largest
 
 
 class Key(NamedTuple):
-    """What a trace has in common with its partner, whose measurement and scenario are others."""
+    """What a trace has in common with its partners in the other surveys."""
 
     quantity: Quantity
     transmitter: str
@@ -33,73 +28,78 @@ class Key(NamedTuple):
     repeat: int = 0  # among a survey's traces that are otherwise alike
 
 
-@dataclass(frozen=True, eq=False)
-class Trace:
-    key: Key
+class Curve(NamedTuple):
     measurement: Measurement
-    readings: Readings  # of one curve, by rising frequency
+    readings: Readings  # by rising frequency
 
 
 @dataclass(frozen=True, eq=False)
-class Difference:
-    """The arrays are (traces, frequencies). Where a trace has no reading, its values are 0 and its noise infinite."""
-
-    traces: tuple[Trace, ...]  # of the earlier survey
+class Surveys:
+    keys: tuple[Key, ...]
+    firsts: tuple[Curve, ...]  # of the first survey
+    scenarios: tuple[str | None, ...]  # of each survey
     frequencies: Floats
-    before: Complexes
-    after: Complexes
-    noise: Floats  # the variance of after − before
+    values: Complexes  # (surveys, traces, frequencies); 0 where a survey or the first has no reading
+    unused: tuple[str, ...]  # the measurements that have no partner
+
+    @property
+    def known(self) -> Flags:
+        return np.asarray(self.values != 0)
 
     @property
     def reflections(self) -> Flags:
-        return np.array([trace.key.quantity in REFLECTIONS for trace in self.traces])
-
-    def size_db(self, values: Complexes) -> Floats:
-        """(..., traces): the rms of values on each trace, against that of the trace."""
-        level = (abs(self.before) ** 2 + abs(self.after) ** 2).sum(axis=1) / 2
-        return np.asarray(DB_PER_NEPER * np.sqrt((abs(values) ** 2 * np.isfinite(self.noise)).sum(axis=-1) / level))
+        return np.array([key.quantity in REFLECTIONS for key in self.keys])
 
 
-def paired(step: Step, netlist: Netlist) -> list[tuple[Trace, Trace]]:
-    """Traces of one quantity between the same ports, on the frequencies that they share."""
-    before, after = (dict(_traces(step, netlist, names)) for names in (step.measurements, step.later))
-    pairs = [_on_shared_frequencies(step, trace, after[key]) for key, trace in before.items() if key in after]
-    used = {trace.measurement.name for pair in pairs for trace in pair}
-    if alone := [name for name in (*step.measurements, *step.later) if name not in used]:
-        hint = "each sweep needs one of the same quantity, from and to the same ports"
-        raise refuse(f"`{alone[0]}` has no partner in the other survey", step.span, hint)
-    if len({trace.measurement.scenario for trace, _ in pairs}) > 1:
-        raise refuse("the earlier survey spans several scenarios", step.span, "give each a `compare` of its own")
-    return pairs
-
-
-def difference_of(pairs: Sequence[tuple[Trace, Trace]]) -> Difference:
+def aligned(step: Step, netlist: Netlist, synthetic: Collection[str]) -> Surveys:
     """S12 repeats S21, and so would every error of the fit. The two count as one trace, which is their mean."""
-    alike: dict[tuple[Key, bytes], list[tuple[Trace, Trace]]] = defaultdict(list)
-    for pair in pairs:
-        key = pair[0].key._replace(quantity="S21") if pair[0].key.quantity == "S12" else pair[0].key
-        alike[key, pair[0].readings.frequency.tobytes()].append(pair)
-    traces = tuple(own[0][0] for own in alike.values())
-    grids = [trace.readings.frequency for trace in traces]
-    kept = [evenly(len(grid), MOST_POINTS) for grid in grids]
-    frequencies = np.unique(np.concatenate([grid[own] for grid, own in zip(grids, kept, strict=True)]))
-    before, after = np.zeros((2, len(traces), len(frequencies)), complex)
-    noise = np.full(before.shape, np.inf)
-    for row, (own, points) in enumerate(zip(alike.values(), kept, strict=True)):
-        first, second = np.mean([[_values(trace.readings) for trace in pair] for pair in own], axis=0)
-        at = row, np.searchsorted(frequencies, grids[row][points])
-        before[at], after[at], noise[at] = first[points], second[points], _noise(first, second)[points]
-    return Difference(traces, frequencies, before, after, noise)
+    first, *later = found = [dict(_curves(step, netlist, visit)) for visit in step.visits]
+    partnered = [key for key in first if any(key in each for each in later)]
+    used = {each[key].measurement.name for each in found for key in partnered if key in each}
+    unused = tuple(name for visit in step.visits for name in visit.measurements if name not in used)
+    alone = [visit.name for visit in step.visits[::-1] if used.isdisjoint(visit.measurements)]
+    if lacking := unused if step.kind == "compare" else alone:
+        hint = "each sweep needs one of the same quantity, from and to the same ports"
+        other = "other" if step.kind == "compare" else "first"
+        raise refuse(f"`{lacking[0]}` has no partner in the {other} survey", step.span, hint)
+    alike: dict[tuple[Key, bytes], list[Key]] = defaultdict(list)
+    for key in partnered:
+        alike[
+            key._replace(quantity="S21") if key.quantity == "S12" else key, first[key].readings.frequency.tobytes()
+        ].append(key)
+    traces = [_trace(step, found, keys) for keys in alike.values()]
+    frequencies = np.unique(np.concatenate([grid for grid, _ in traces]))
+    values = np.zeros((len(found), len(traces), len(frequencies)), complex)
+    for row, (grid, own) in enumerate(traces):
+        values[:, row, np.searchsorted(frequencies, grid)] = own
+    keys = tuple(own[0] for own in alike.values())
+    scenarios = _scenarios(step, netlist, synthetic)
+    return Surveys(keys, tuple(first[key] for key in keys), scenarios, frequencies, values, unused)
 
 
-def _traces(step: Step, netlist: Netlist, names: Sequence[str]) -> Iterator[tuple[Key, Trace]]:
+def _scenarios(step: Step, netlist: Netlist, synthetic: Collection[str]) -> tuple[str | None, ...]:
+    """That of a later synthetic measurement is the truth which the step is to find, so it is not looked at."""
+    found: list[str | None] = []
+    for visit in step.visits:
+        own = {
+            found[0] if found and name in synthetic else netlist.measurements[name].scenario
+            for name in visit.measurements
+        }
+        if len(own) > 1:
+            which = "later" if found else "earlier"
+            raise refuse(f"the {which} survey spans several scenarios", step.span, "give each a `compare` of its own")
+        found += own
+    return tuple(found)
+
+
+def _curves(step: Step, netlist: Netlist, visit: Visit) -> Iterator[tuple[Key, Curve]]:
     seen: Counter[Key] = Counter()
-    for measurement in (netlist.measurements[name] for name in names):
+    for measurement in (netlist.measurements[name] for name in visit.measurements):
         assert not isinstance(measurement.data, Synthetic)
         for readings in measurement.data:
             if readings.phase_deg is None:
                 hint = "a change is placed by the delay of its echo; export the phase too, or give `phase = true`"
-                raise refuse(f"`compare` needs phases, and `{measurement.name}` has none", step.span, hint)
+                raise refuse(f"`{step.kind}` needs phases, and `{measurement.name}` has none", step.span, hint)
             own_slots = readings.slot if len(netlist.networks[measurement.scenario].times) > 1 else None
             slots = np.zeros_like(readings.output) if own_slots is None else own_slots
             curves = np.column_stack([readings.output, readings.input, slots])
@@ -107,38 +107,26 @@ def _traces(step: Step, netlist: Netlist, names: Sequence[str]) -> Iterator[tupl
                 own, (output, source, slot) = readings.take((curves == curve).all(axis=1)), curve.tolist()
                 ports = readings.transmitter, readings.receiver
                 alike = Key(readings.quantity, *ports, output, source, None if own_slots is None else slot)
-                key = alike._replace(repeat=seen[alike])
+                rising = own.take(np.unique(own.frequency, return_index=True)[1])
+                yield alike._replace(repeat=seen[alike]), Curve(measurement, rising)
                 seen[alike] += 1
-                yield key, Trace(key, measurement, own.take(np.unique(own.frequency, return_index=True)[1]))
 
 
-def _on_shared_frequencies(step: Step, before: Trace, after: Trace) -> tuple[Trace, Trace]:
-    first, second = before.readings.frequency, after.readings.frequency
-    nearest = np.interp(first, second, np.arange(len(second))).round().astype(np.int64)
-    shared = np.isclose(first, second[nearest], rtol=SAME_FREQUENCY, atol=0)
-    if shared.sum() < FEWEST_POINTS:
-        names = f"`{before.measurement.name}` and `{after.measurement.name}`"
-        hint = f"it takes {FEWEST_POINTS}; repeat the sweep with the same settings"
-        raise refuse(f"{names} share only {shared.sum()} of their frequencies", step.span, hint)
-    return (
-        Trace(before.key, before.measurement, before.readings.take(shared)),
-        Trace(after.key, after.measurement, after.readings.take(nearest[shared])),
-    )
-
-
-def _values(readings: Readings) -> Complexes:
-    assert readings.phase_deg is not None
-    return np.asarray(np.exp(readings.magnitude_db / DB_PER_NEPER + 1j * np.radians(readings.phase_deg)))
-
-
-def _noise(before: Complexes, after: Complexes) -> Floats:
-    """A relative and an additive part, fitted to what is rough in the difference. Either survey may be the noisier."""
-    power = (abs(before) ** 2 + abs(after) ** 2) / 2
-    rough = abs(np.diff(after - before, ORDER)) ** 2 / ORDER_GAIN
-    shapes = power + FLOORS[:, None] * power.max()
-    inner = shapes[:, ORDER // 2 : -ORDER // 2]
-    # The power of complex noise is exponential, so its median is ln 2 of its mean.
-    scales = np.median(rough / inner, axis=1, keepdims=True) / np.log(2) + np.finfo(float).eps
-    # The shapes are weighed by a log-logistic likelihood, whose heavy tail lets no spike decide.
-    best = np.argmin((np.log(scales * inner) + 2 * np.log1p(rough / (scales * inner))).sum(axis=1))
-    return np.asarray(np.maximum(scales[best] * shapes[best], LEAST_NOISE**2 * power))
+def _trace(step: Step, surveys: list[dict[Key, Curve]], keys: list[Key]) -> tuple[Floats, Complexes]:
+    """The frequencies that some later survey shares with the first, and each survey's mean of these curves there."""
+    first = surveys[0][keys[0]]
+    grid = first.readings.frequency
+    sums, counts = np.zeros((len(surveys), len(grid)), complex), np.zeros((len(surveys), len(grid)))
+    for row, (measurement, own) in ((k, each[key]) for k, each in enumerate(surveys) for key in keys if key in each):
+        nearest = np.interp(grid, own.frequency, np.arange(len(own.frequency))).round().astype(np.int64)
+        shared = np.isclose(grid, own.frequency[nearest], rtol=SAME_FREQUENCY, atol=0)
+        if row and shared.sum() < FEWEST_POINTS:
+            hint = f"it takes {FEWEST_POINTS}; repeat the sweep with the same settings"
+            names = f"`{first.measurement.name}` and `{measurement.name}`"
+            raise refuse(f"{names} share only {shared.sum()} of their frequencies", step.span, hint)
+        assert own.phase_deg is not None
+        sums[row] += shared * np.exp(own.magnitude_db / DB_PER_NEPER + 1j * np.radians(own.phase_deg))[nearest]
+        counts[row] += shared
+    kept = np.flatnonzero(counts[1:].any(axis=0))
+    kept = kept[evenly(len(kept), MOST_POINTS)]
+    return grid[kept], np.asarray(sums / np.maximum(counts, 1), complex)[:, kept]

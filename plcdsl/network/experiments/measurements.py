@@ -1,4 +1,4 @@
-"""`measurement` statements: where the data come from, what couplers add, and how noisy they are."""
+"""`measurement` and `survey` statements: where the data come from, what couplers add, and how noisy they are."""
 
 import math
 from dataclasses import dataclass, fields, replace
@@ -13,10 +13,12 @@ from plcdsl.measurements.reader import read_recording
 from plcdsl.network.data.readings import read_readings
 from plcdsl.network.experiments.channels import Channels
 from plcdsl.network.experiments.fixtures import Fixtures, band_of, has_own_fixture
+from plcdsl.network.experiments.folders import SweepFile, date_of, files_in, sweep_in
 from plcdsl.network.experiments.reports import Reports
+from plcdsl.network.names.includes import Files
 from plcdsl.network.names.labels import Label
 from plcdsl.network.names.scopes import Symbol
-from plcdsl.network.records import Measurement, Network, Noise, Readings, Synthetic
+from plcdsl.network.records import Measurement, Network, Noise, Readings, Synthetic, Visit
 from plcdsl.network.values.evaluation import Values
 from plcdsl.network.values.options import Chosen, Options
 from plcdsl.network.values.settings import Settings
@@ -43,6 +45,41 @@ class Sources:
         ports = self.channels.ports(statement.ports, scenario) if statement.ports else None
         if chosen is None:
             raise PlcError()
+        return self._measurement(statement, label, chosen, scenario, ports)
+
+    def read_survey(self, symbol: Symbol, files: Files) -> tuple[Visit, list[Measurement]]:
+        statement, report = symbol.node, self.values.report
+        assert isinstance(statement, tree.Measurement)
+        whole = replace(symbol.label, owner=symbol.path)
+        chosen = self.options.call("survey", statement.call, symbol.scope, whole)
+        scenario, span = self.channels.scenario(statement.scenario), chosen.places["path"].span
+        date, paths, network = date_of(chosen), files_in(chosen), self.channels.network(scenario)
+        if not self._has_sound_ports(network):
+            raise PlcError()
+        sweeps: dict[str, SweepFile] = {}
+        for sweep in report.each(lambda path: sweep_in(path, network, span), paths):
+            if (first := sweeps.setdefault(sweep.name, sweep)) is not sweep:
+                message = f"`{first.path.name}` and `{sweep.path.name}` would both be `{symbol.path}.{sweep.name}`"
+                raise refuse(message, span, "move one of them out, and give it a `measurement` of its own")
+
+        def measurement(index: int) -> Measurement:
+            sweep = list(sweeps.values())[index]
+            files.add_input(sweep.path)
+            label, own = whole.child(sweep.name, index), replace(chosen, options={**chosen.options, "path": sweep.path})
+            ports = [sweep.transmitter], [sweep.receiver] if sweep.receiver else []
+            return self._measurement(statement, replace(label, owner=label.path), own, scenario, ports)
+
+        measurements = report.each(measurement, range(len(sweeps)))
+        return Visit(symbol.path, tuple(each.name for each in measurements), date), measurements
+
+    def _measurement(
+        self,
+        statement: tree.Measurement,
+        label: Label,
+        chosen: Chosen,
+        scenario: str | None,
+        ports: tuple[list[str], list[str]] | None,
+    ) -> Measurement:
         given = chosen.options
         data: tuple[Readings, ...] | Synthetic
         if chosen.method == "synthetic":
@@ -59,7 +96,7 @@ class Sources:
         noise = self.settings.noise or self._own_noise(label, phase, chosen)
         self.values.unknowns.use("fixture", None, [], [gain, delay])
         self.values.unknowns.use("noise", None, [noise.sigma, noise.phase_sigma, noise.nu, noise.floor or ZERO])
-        return Measurement(symbol.path, scenario, data, noise, symbol.name.span, factor, given.get("floor"))
+        return Measurement(label.path, scenario, data, noise, statement.name.span, factor, given.get("floor"))
 
     def _own_noise(self, label: Label, phase: bool, chosen: Chosen) -> Noise:
         is_report = chosen.method == "report"

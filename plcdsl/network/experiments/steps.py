@@ -1,7 +1,7 @@
 """Checks each step: its name, its method, and that it has something to work on."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -17,8 +17,8 @@ from plcdsl.network.experiments.studies import Studies
 from plcdsl.network.names.error_report import repeated
 from plcdsl.network.names.includes import Files
 from plcdsl.network.names.labels import Label
-from plcdsl.network.names.scopes import Scope, is_pattern
-from plcdsl.network.records import Measurement, Pair, Step, Swept, Synthetic
+from plcdsl.network.names.scopes import MEASURED, Scope, is_pattern
+from plcdsl.network.records import Measurement, Pair, Step, Swept, Synthetic, Visit
 from plcdsl.network.step_kinds import STEP_KINDS
 from plcdsl.network.values.evaluation import Values
 from plcdsl.network.values.options import Chosen, Options
@@ -39,6 +39,7 @@ class Steps:
     channels: Channels
     studies: Studies
     measured: Mapping[str, Measurement]  # those without errors
+    visits: Mapping[str, Visit]  # for each of their statements
     learnt: tuple[ReceiverNoise, ...] = ()
 
     def read(self) -> tuple[Step, ...]:
@@ -108,9 +109,10 @@ class Steps:
         if swept and statement.swept:
             each = self.studies.at_each(statement.swept, swept, scenario)
             swept = replace(swept, options=tuple(self._options_at(statement, values, chosen) for values in each))
-        later = self._named(statement.later)
+        visits = self._visits(statement, measurements) if traits.follows else ()
+        measurements = visits[0].measurements if visits else measurements
         asked = chosen.method, _filled(kind, chosen), pairs, scenario, measurements
-        return Step(kind, name.text, *asked, name.span, later, learnt, (), swept, every - len(pairs))
+        return Step(kind, name.text, *asked, name.span, visits, learnt, (), swept, every - len(pairs))
 
     def _options_at(self, statement: tree.Step, values: Values, declared: Chosen) -> StepOptions:
         """Those at one value of a swept `param`."""
@@ -162,16 +164,36 @@ class Steps:
     def _measurements(self, statement: tree.Step) -> tuple[str, ...]:
         kind, relation, wanted = statement.keyword, statement.relation, STEP_KINDS[statement.keyword].relation
         if relation is None:
-            everything = tuple(name for name, symbol in self.root.symbols.items() if symbol.kind == "measurement")
-            return everything if wanted == "using" else ()
+            everything = (name for name, symbol in self.root.symbols.items() if symbol.kind in MEASURED)
+            return self._within(everything) if wanted == "using" else ()
         if relation.text != wanted:
             hint = f"write `{wanted}`" if wanted else "it sees no measurements"
             raise refuse(f"`{kind}` takes no `{relation.text}`", relation.span, hint)
-        return self._named(statement.measurements)
+        return self._within(self._named(statement.measurements))
 
     def _named(self, words: tuple[tree.Word, ...]) -> tuple[str, ...]:
-        found = self.root.report.each(lambda word: self.root.find_all((word,), ("measurement",), "measurement"), words)
+        found = self.root.report.each(lambda word: self.root.find_all((word,), MEASURED, "measurement"), words)
         return tuple(dict.fromkeys(symbol.path for symbols in found for symbol in symbols))
+
+    def _within(self, names: Iterable[str]) -> tuple[str, ...]:
+        """The measurements that these stand for. A statement with errors stands for itself."""
+        return tuple(each for name in names for each in self.visits.get(name, Visit(name, (name,))).measurements)
+
+    def _visits(self, statement: tree.Step, first: tuple[str, ...]) -> tuple[Visit, ...]:
+        """The two sides of a `compare`, or the surveys of a `track` by their dates."""
+        if statement.later:
+            return Visit("before", first), Visit("after", self._within(self._named(statement.later)))
+        surveys = (name for name, symbol in self.root.symbols.items() if symbol.kind == "survey")
+        names = self._named(statement.measurements) or tuple(surveys)
+        if len(names) < 2:
+            raise self.root.report.missing("`track` needs at least two surveys", statement.name, "declare a `survey`")
+        if not self.visits.keys() >= set(names):
+            raise PlcError()
+        visits = [self.visits[name] for name in names]
+        if (undated := [visit.name for visit in visits if not visit.date]) and len(undated) < len(visits):
+            hint = "give each survey a `date`, or none of them"
+            raise refuse(f"`{undated[0]}` has no date, so its turn is unknown", statement.name.span, hint)
+        return tuple(sorted(visits, key=lambda visit: visit.date))
 
     def _band(self, statement: tree.Step, chosen: Chosen) -> tuple[float, float, int] | None:
         """The lowest and the highest of the frequencies that the step writes results for, and their number."""
@@ -208,6 +230,9 @@ def _check_clauses(statement: tree.Step) -> None:
     if statement.keyword == "compare" and (not statement.later or statement.ports or statement.scenarios):
         hint = f"write `compare {statement.name.text} using BEFORE against AFTER`"
         raise refuse("`compare` takes two surveys, and nothing else", statement.name.span, hint)
+    if statement.keyword == "track" and (statement.ports or statement.scenarios):
+        hint = "a survey has its own ports, and its own `during`"
+        raise refuse("`track` takes surveys, and nothing else", statement.name.span, hint)
 
 
 def _check_name(name: tree.Word, earlier: dict[str, tree.Word]) -> None:

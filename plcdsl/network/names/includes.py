@@ -69,8 +69,11 @@ class Files:
         if text.source is self.source and not given.is_absolute():
             self.paths[text.start] = text, path
         if is_input:
-            self.inputs.setdefault(identity_of(path), path)
+            self.add_input(path)
         return path
+
+    def add_input(self, path: Path) -> None:
+        self.inputs.setdefault(identity_of(path), path)
 
     def _read(self, source: Source, trail: list[Path]) -> tree.File:
         self._room -= len(source.text.encode(errors="replace"))

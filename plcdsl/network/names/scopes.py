@@ -22,6 +22,7 @@ NODES = ("panel", "junction", "outlet")
 PORTS = ("transmitter", "receiver", "modem")
 WITH_SIGNALS = (*PORTS, "noise")
 ELEMENTS = ("cable", "series", "load", *WITH_SIGNALS)
+MEASURED = ("measurement", "survey")
 VALUES = ("param", "let", "argument")
 
 Words: TypeAlias = tuple[tree.Word, ...]

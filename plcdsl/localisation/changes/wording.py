@@ -1,0 +1,122 @@
+"""A change's possible places, each as a row of `changes.csv` and in words."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from plcdsl.core.arrays import Floats, evenly
+from plcdsl.core.decibels import DB_PER_NEPER
+from plcdsl.localisation.changes.explaining import Change, is_one_place
+from plcdsl.localisation.changes.fitting import Estimate
+from plcdsl.localisation.changes.suspects import LEAST_HENRIES, Ageing, Damage, Joint, Leads, Load
+from plcdsl.localisation.scan import Scan
+
+LISTED = 0.01  # the least probability for a row
+NAMED = 0.9  # the probability of a conductor, under which the next is named too
+LONGEST_CORD_M = 4.0  # a later main echo is that of a branch
+GONE = 0.5  # of its former admittance, under which a load has been taken out
+
+
+@dataclass(frozen=True, eq=False)
+class Account:
+    kind: str
+    node: str  # the nearest
+    element: str
+    distance_m: float  # from a cable's `from` end
+    description: str
+    probability: float  # of this place, in any conductor
+    conductor: str  # the likeliest there
+    conductor_probability: float  # given the place
+    change: int
+    estimate: Estimate
+    sizes: Floats  # (draws, later surveys)
+
+
+def accounts_of(change: Change, number: int, scan: Scan) -> list[Account]:
+    """The likeliest first. Rivals of one kind at one place are one account, whatever their conductors."""
+    accounts, left = [], np.argsort(-change.probabilities).tolist()
+    while left:
+        best = change.estimates[left[0]]
+        group = [k for k in left if is_one_place(best.trial, change.estimates[k].trial, scan)]
+        left, probability = [k for k in left if k not in group], float(change.probabilities[group].sum())
+        if accounts and probability < LISTED:
+            continue
+        shares, count = change.probabilities[group] / probability, len(change.sizes[group[0]])
+        sizes = np.vstack(
+            [change.sizes[k][evenly(count, round(count * own))] for k, own in zip(group, shares, strict=True)]
+        )
+        wire, share = _conductor(best, scan), float(shares[0])
+        other = f" or less likely {_conductor(change.estimates[group[1]], scan)}" if wire and share < NAMED else ""
+        described = _described(best, float(np.median(sizes[:, best.course.argmax()])), scan)
+        words = described[-1] + (
+            f", {'between' if '-' in wire else 'in'} {wire}{other}".replace("-", " and ") if wire else ""
+        )
+        accounts.append(
+            Account(*described[:-1], words, probability, wire, share if wire else math.nan, number, best, sizes)
+        )
+    return sorted(accounts, key=lambda account: -account.probability)
+
+
+def rounded(amount: float) -> str:
+    return f"{float(f'{amount:.2g}'):g}"
+
+
+def _conductor(estimate: Estimate, scan: Scan) -> str:
+    """That of a joint, or the two of a damage. A cable of two wires is one loop, and has none."""
+    suspect = estimate.trial.suspect
+    if not isinstance(suspect, Joint | Damage):
+        return ""
+    wires = np.array(scan.conductors[suspect.spot.name])
+    return (
+        "-".join(wires[suspect.spot.patterns[0] != 0]) if len(wires) > 2 or suspect.spot.name not in scan.metres else ""
+    )
+
+
+def _described(estimate: Estimate, size: float, scan: Scan) -> tuple[str, str, str, float, str]:
+    """Its kind, node, element, distance and sentence."""
+    suspect, factors = estimate.trial.suspect, estimate.factors
+    name, share = suspect.spot.name, suspect.spot.share
+    start, end = scan.ends.get(name, (name, name))
+    node, metres = end if share > 0.5 else start, share * scan.metres.get(name, math.nan)
+    along = f"`{name}`, {metres:.1f} m from `{start}`"
+    match suspect:
+        case Joint():
+            where = f"a joint in {along}," if name in scan.metres else f"the joint `{name}`"
+            reactance = abs(suspect.henries(factors) * suspect.shapes[1, -1])
+            more = f", and {_gained(1e9 * suspect.henries(factors))} nH" if reactance > abs(size) else ""
+            return "joint", node, name, metres, f"{where} has {_gained(size)} Ω{more}"
+        case Damage():
+            henries = suspect.henries(factors)
+            more = f", and {_gained(1e9 * henries)} nH" if abs(henries) > LEAST_HENRIES else ""
+            words = f"the cable {along}, is damaged: it has {_gained(1e12 * size)} pF{more}"
+            return "cable", node, name, metres, words
+        case Ageing():
+            words = f"`{name}` has aged as a whole" if name else "all cables have changed, as with the temperature"
+            words += (
+                f": the permittivity has {_gained(100 * size)} %, and the loss tangent has {_gained(factors[0, 1])}"
+            )
+            return "cable", node, name, math.nan, words
+        case Leads():
+            delay, loss = factors[index := int((abs(factors) / suspect.scales).max(axis=1).argmax())]
+            figures = (
+                f"{_gained(1e9 * delay)} ns of delay, and its loss has changed by {rounded(DB_PER_NEPER * loss)} dB"
+            )
+            return "leads", suspect.nodes[index], "", math.nan, f"the lead at `{suspect.nodes[index]}` has {figures}"
+    assert isinstance(suspect, Load)
+    load, cable = f"a load of about {rounded(1 / size)} Ω", suspect.delay(factors, scan) * scan.speed / 2
+    if name in scan.metres:
+        return "branch", node, name, metres, f"something now hangs on {along}"
+    if not suspect.replaces and cable > LONGEST_CORD_M:
+        return "branch", name, "", math.nan, f"about {rounded(cable)} m of cable was added at `{name}`"
+    if not suspect.replaces:
+        words = f"{load} was plugged in at `{name}`"
+    elif suspect.size(factors, share=0) < GONE * suspect.size(0 * factors):
+        words = f"{load} was taken out at `{name}`: `{suspect.replaces}` is off"
+    else:
+        words = f"what is plugged in at `{name}` has changed, by as much as {load}"
+    return "load", name, "", math.nan, words
+
+
+def _gained(amount: float) -> str:
+    return f"{'gained' if amount > 0 else 'lost'} {rounded(abs(amount))}"
