@@ -99,15 +99,23 @@ class Explainer:
         self.bystanders = self._bystanders(self.intact)
 
     def explain(self, rng: np.random.Generator, progress: Progress) -> tuple[list[Change], Task]:
-        """Also what is left after them.
+        """Also what is left after them."""
+        kept = self._search(progress, taps=True)
+        if any(self._is_tap(each.best.trial) for each in kept):  # it is free enough to stand in for two damages
+            kept = self._better(kept, self._search(progress, taps=False))
+        progress("weighing the places", 1 - 2 / (MOST_CHANGES + 2))
+        kept = sorted(kept, key=lambda each: -each.evidences[0])
+        changes = list(self._over_draws(kept, rng))
+        explained = [*(each.estimates[0] for each in changes), *(each.best for each in kept if each.best.is_slight)]
+        return changes, self._task(self._settings, [each.trial for each in explained])
 
-        Beside a second change, the first may not be sure, so the search goes one further than those that are.
-        """
+    def _search(self, progress: Progress, taps: bool) -> list[Weighed]:
+        """Beside a second change, the first may not be sure, so it goes one further than those that are."""
         kept: list[Weighed] = []
         found: list[Weighed] = []
         while len(found) < min(len(kept) + 2, MOST_CHANGES):
             progress("trying each place", len(found) / (MOST_CHANGES + 2))
-            further = self._next(found)
+            further = self._next(found, taps)
             if (
                 not further
                 or further.left > MOST_LEFT
@@ -117,14 +125,24 @@ class Explainer:
             is_rival = any(further.best.gain > UPSETTING * each.best.gain for each in found)
             found = [*found, further]
             for _ in found if len(found) > 1 else ():  # each has bent to stand in for the others
-                found = [*found[1:], self._next(found[1:], found[0].rivals, anew=is_rival) or found[0]]
+                found = [*found[1:], self._next(found[1:], taps, found[0].rivals, anew=is_rival) or found[0]]
             if all(each.evidences[0] > SURE and each.odds_of_none < MOST_ODDS for each in found):
                 kept = found
-        progress("weighing the places", 1 - 2 / (MOST_CHANGES + 2))
-        kept = sorted(kept, key=lambda each: -each.evidences[0])
-        changes = list(self._over_draws(kept, rng))
-        explained = [*(each.estimates[0] for each in changes), *(each.best for each in kept if each.best.is_slight)]
-        return changes, self._task(self._settings, [each.trial for each in explained])
+        return kept
+
+    def _better(self, *explanations: list[Weighed]) -> list[Weighed]:
+        """By the evidence for all of its changes together."""
+        misfit, redundancy = explanations[0][0].best.task.misfit, max(1, explanations[0][0].best.redundancy)
+
+        def evidence(found: list[Weighed]) -> float:
+            left = self._task(self._settings, [each.best.trial for each in found], misfit).cost
+            priors = sum(each.best.evidence(redundancy) - each.best.gain / redundancy for each in found)
+            return priors - left / redundancy
+
+        return max(explanations, key=evidence)
+
+    def _is_tap(self, trial: Trial) -> bool:
+        return isinstance(trial.suspect, Load) and trial.suspect.spot.name in self.intact.metres
 
     def _task(self, settings: Sequence[Setting], found: Sequence[Trial], misfit: Misfit | None = None) -> Task:
         for each in found:
@@ -156,11 +174,13 @@ class Explainer:
         count = len(self._draws.x)
         return [self._settings_at(self._draws[np.array([k])]) for k in evenly(count, DRAWS)] if count > 1 else []
 
-    def _next(self, others: Sequence[Weighed], earlier: Sequence[Estimate] = (), anew: bool = True) -> Weighed | None:
+    def _next(
+        self, others: Sequence[Weighed], taps: bool, earlier: Sequence[Estimate] = (), anew: bool = True
+    ) -> Weighed | None:
         taken = [each.best.trial for each in others]
         task = self._task(self._settings, taken)
         trials = [
-            *(self._screen.trials(task) if anew else ()),
+            *(self._screen.trials(task, taps) if anew else ()),
             *(each.trial for each in earlier[: 1 if anew else None]),
         ]
         started = [

@@ -53,7 +53,7 @@ class Screen:
     surveys: Surveys
     network: Network  # as declared, in the first survey
 
-    def trials(self, task: Task) -> list[Trial]:
+    def trials(self, task: Task, taps: bool) -> list[Trial]:
         scans = [setting.scan for setting in task.settings]
         names = [name for name, own in scans[0].conductors.items() if all(s.conductors.get(name) == own for s in scans)]
         lines = [name for name in names if name in scans[0].ends]
@@ -69,7 +69,7 @@ class Screen:
         trials += [trial for promise, trial in loads if promise > max(LOADS_SHARE_OF_BEST * most, least)]
         removals = sorted(self._removals(task, nodes), key=itemgetter(0)) if trials else []
         trials += [trial for promise, trial in removals[-CONTENDERS // 2 :] if promise > least]
-        return [*trials, *self._tap(task, kinds[Damage], least), self._leads(task)]
+        return [*trials, *self._tap(task, kinds[Damage] if taps else [], least), self._leads(task)]
 
     def _along(self, task: Task, name: str) -> Iterator[Ranked]:
         """A joint in each conductor and a damage between each two, at the peaks of their scores along a line."""
