@@ -25,7 +25,7 @@ from plcdsl.network.values.options import Chosen, Options
 from plcdsl.network.values.settings import Settings
 from plcdsl.syntax import tree
 
-_SWEEPING = [keyword for keyword, traits in STEP_KINDS.items() if traits.values]
+_SWEEPING = [keyword for keyword, traits in STEP_KINDS.items() if traits.sweeps]
 _WITH_SCENARIOS = [keyword for keyword, traits in STEP_KINDS.items() if traits.scenarios]
 _DEVICE = re.compile(r"con|prn|aux|nul|(com|lpt)\d")
 _LONGEST_NAME = 200  # bytes
