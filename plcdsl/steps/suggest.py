@@ -11,35 +11,35 @@ from plcdsl.core.spelling import either
 from plcdsl.inference.belief import Progress
 from plcdsl.library.methods.suggestions import Sweeps
 from plcdsl.network.records import Pair, Step
-from plcdsl.prediction.design.candidates import out_of_bounds, possible_sweeps
-from plcdsl.prediction.design.choosing import Design
-from plcdsl.prediction.design.foreseeing import Foresight
+from plcdsl.prediction.design.sweep_candidates import limits_of_advice, possible_sweeps
+from plcdsl.prediction.design.sweep_readings import SimulatedSweeps
+from plcdsl.prediction.design.sweep_selection import Design
 from plcdsl.prediction.state import State
 from plcdsl.results.records import StepResult
 
 DRAWS, FREQUENCIES, MOST_CHANNELS = 600, 40, 200
 MOST_COMPONENTS = 48  # of one sweep; those of a whole set stay under half of the draws
-MOST_CANDIDATES, LEADING_PORTS = 190, 16  # with more pairs, those among so many ports are weighed
+MOST_CANDIDATES, LEADING_PORTS = 190, 16  # with more pairs, those among the leading ports are evaluated
 NOISE_DB, FLOOR_DB = 0.05, -80.0  # the least noise that a sweep is taken to have
-NARROWER = 0.9  # of the present doubt, above which the sweeps are not worth making
+NARROWER = 0.9  # Sweeps that leave more than this share of the uncertainty are not worth making.
 
 
 def suggest(step: Step, state: State, rng: np.random.Generator, progress: Progress) -> tuple[StepResult, State]:
     assert isinstance(step.options, Sweeps) and state.netlist.sweep is not None
     network, sweep, draws = state.netlist.networks[step.scenario], state.netlist.sweep, state.draws(step.scenario)
     draws = draws[evenly(len(draws.x), DRAWS)]
-    foresight = Foresight(network, draws, sweep[evenly(len(sweep), FREQUENCIES)], *_noise(state))
+    simulated = SimulatedSweeps(network, draws, sweep[evenly(len(sweep), FREQUENCIES)], *_noise(state))
     wanted = [step.pairs[index] for index in evenly(len(step.pairs), MOST_CHANNELS)]
-    channels, variances = foresight.channels(wanted)
+    channels, variances = simulated.channels(wanted)
     progress("weighing each sweep", 0.2)
     components = max(1, min(MOST_COMPONENTS, len(draws.x) // (2 * step.options.count)))
     candidates = possible_sweeps(step, network, state.space.nominal)
-    limits = list(out_of_bounds(step, network, candidates))
+    limits = list(limits_of_advice(step, network, candidates))
     if (count := len(candidates)) > MOST_CANDIDATES:
-        vaguest = [wanted[index] for index in np.argsort(-variances, kind="stable")]
-        candidates = _short_list(candidates, vaguest, foresight, channels, components)
-        limits.append(f"It weighed the {len(candidates)} most promising of {count:,} possible sweeps.")
-    chosen = Design(channels, foresight.sweeps(candidates, components)).best(step.options.count)
+        least_known = [wanted[index] for index in np.argsort(-variances, kind="stable")]
+        candidates = _short_list(candidates, least_known, simulated, channels, components)
+        limits.append(f"Only the {len(candidates)} most promising of {count:,} possible sweeps were evaluated.")
+    chosen = Design(channels, simulated.sweeps(candidates, components)).best(step.options.count)
     pairs, doubts = [candidates[index] for index, _ in chosen], np.sqrt([variance for _, variance in chosen])
     table = {
         "rank": np.arange(1, len(pairs) + 1),
@@ -60,16 +60,16 @@ def _noise(state: State) -> tuple[float, float]:
 
 
 def _short_list(
-    candidates: list[Pair], vaguest: list[Pair], foresight: Foresight, channels: Floats, components: int
+    candidates: list[Pair], least_known: list[Pair], simulated: SimulatedSweeps, channels: Floats, components: int
 ) -> list[Pair]:
-    """The vaguest channels themselves, and the pairs among the ports that tell most in a sweep of their own."""
+    """The most uncertain channels themselves, and the pairs among the ports whose own sweep is most informative."""
     # Each port's sweep is that from the first port that it can reach, or else its reflection.
     own = {port: pair for pair in reversed(candidates) for port in pair if port}
-    doubts = Design(channels, foresight.sweeps(list(own.values()), components)).doubts([])
+    doubts = Design(channels, simulated.sweeps(list(own.values()), components)).variances([])
     leading = set(np.array(list(own))[np.argsort(doubts, kind="stable")[:LEADING_PORTS]])
     by_ends = {frozenset(pair): pair for pair in candidates}
     among = [pair for pair in candidates if leading.issuperset(filter(None, pair))]
-    direct = [by_ends[ends] for ends in map(frozenset, vaguest) if ends in by_ends]
+    direct = [by_ends[ends] for ends in map(frozenset, least_known) if ends in by_ends]
     return list(dict.fromkeys([*among, *direct, *own.values()]))[:MOST_CANDIDATES]
 
 
@@ -78,7 +78,7 @@ def _sentences(pairs: list[Pair], now: float, then: float) -> Iterator[str]:
     sweeps = either(words, "and")
     if then < NARROWER * now:
         yield f"Sweep {sweeps} next."
-        yield f"That should narrow the doubt about the channels from {now:.2g} to {then:.2g} dB rms, or further."
+        yield f"That should cut the uncertainty of the channels from {now:.2g} to {then:.2g} dB rms, or less."
     else:
-        yield f"The doubt about the channels is {now:.2g} dB rms, and no sweep promises to narrow it much."
+        yield f"The uncertainty of the channels is {now:.2g} dB rms, and no sweep is likely to reduce it much."
         yield f"The best would be {sweeps}."

@@ -1,4 +1,4 @@
-"""What a step's rates are worked out from: its modems, their power and noise, and the draws."""
+"""The link budget of a step: its modem, the transmit power and the noise, and the draws to use."""
 
 import math
 from collections.abc import Sequence
@@ -17,20 +17,21 @@ from plcdsl.network.records import Network, Pair, Step
 from plcdsl.plan.compiler import compile_plan
 from plcdsl.plan.query import Channel, Query
 from plcdsl.prediction.channels.gains import distinct_pairs
-from plcdsl.prediction.communication.modems import Ideal, Modem, Standard
+from plcdsl.prediction.communication.modems import Ideal, Modem, Sampled, Standard
 from plcdsl.prediction.draws import Draws
 from plcdsl.prediction.state import State
 from plcdsl.solver.solver import Solver
 
-# If its signals, sources and slots make more curves than this, a network takes the fewest draws for a fair interval.
+# A network with more than MANY_CURVES responses uses only FEWEST_DRAWS, which leaves five in each tail of an interval.
 MANY_CURVES, FEWEST_DRAWS = 200, 200
+ROUGH_CARRIERS = 120  # about 200 kHz apart in HomePlug AV's band, which is within a usual coherence bandwidth
 
 
 @dataclass(frozen=True, eq=False)
 class Budget:
     modem: Modem
     psd_db: Floats  # at each carrier
-    noise_db: Floats  # likewise; what is learnt is added to it
+    noise_db: Floats  # at each carrier; any fitted noise is added to it
     learnt: ReceiverNoise | None
     draws: Draws
     chosen: Ints  # the same draws in every step, so that two scenarios differ only by their change
@@ -60,7 +61,7 @@ class Budget:
         if learnt and learnt.is_relative:
             noise = psd - USUAL_PSD
         if step.learnt_noise and not learnt:
-            notes.append("It takes `noise` as given. Leave that out for the noise that the modems' reports tell of.")
+            notes.append("The rates use the given `noise`. Leave it out to use the noise fitted to modems' reports.")
         chosen = _chosen(state.netlist.networks[None], len(draws.x))
         return cls(
             modem,
@@ -76,11 +77,18 @@ class Budget:
     def fewer(self, count: int) -> Self:
         return replace(self, chosen=self.chosen[evenly(len(self.chosen), count)])
 
+    def rough(self, draws: int) -> Self:
+        """On a few draws and on evenly spread carriers, which is enough to rank networks by their rates."""
+        sub_bands = np.arange(len(self.psd_db)).reshape(-1, self.modem.sub_band)
+        kept = sub_bands[evenly(len(sub_bands), ROUGH_CARRIERS // self.modem.sub_band)].ravel()
+        modem = Sampled(self.modem, kept)
+        return replace(self.fewer(draws), modem=modem, psd_db=self.psd_db[kept], noise_db=self.noise_db[kept])
+
     def at(self, point: Draws) -> Self:
         return replace(self, draws=point, chosen=np.arange(1))
 
     def stand_ins(self, network: Network, pairs: Sequence[Pair]) -> list[Pair]:
-        """For each pair, the first one with its rate."""
+        """For each pair, the first pair that has the same rate, so that a reciprocal link is solved once."""
         return list(pairs) if network.sources or self.learnt else distinct_pairs(network, pairs)
 
     def learnt_at(self, receivers: Sequence[str]) -> Floats | None:
