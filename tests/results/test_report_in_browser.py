@@ -463,3 +463,31 @@ compare since using before against after
         for width in (1280, 390):
             resize(page, width)
             assert_legible(page)
+
+
+def test_a_trend_is_plotted_by_date_and_marked_on_the_wiring(browser, tmp_path):
+    text = """conductors L, N
+sweep linear(start = 1 MHz, stop = 30 MHz, points = 60)
+outlet A, B
+ports : resistor(R = 50 ohm)
+cable to_gate from A to B : round(radius = 1 mm, permittivity = 3, loss_tangent = 0.02, length = 10 m)
+for k in 1..2 {
+  scenario loose[k] { insert joint before to_gate on L : impedance(z = k * 2 ohm) }
+}
+measurement m1 of A : synthetic(noise = 0.03 dB, phase = true)
+measurement m2 of A during loose[1] : synthetic(noise = 0.03 dB, phase = true)
+measurement m3 of A during loose[2] : synthetic(noise = 0.03 dB, phase = true)
+track year using m1, m2, m3
+"""
+    run = finished(tmp_path, text)
+    dates = np.array(["2027-01-01", "2027-02-01", "2027-04-01"])
+    year = replace(run.steps["year"], tables={**run.steps["year"].tables})
+    year.tables["trend"] = {**year.tables["trend"], "date": dates}
+    with opened(browser, render_report(replace(run, steps={"year": year})), tmp_path) as page:
+        expect(shown(page, "Wiring").locator('[data-name="to_gate"]')).to_contain_text("joint at")
+        trends = shown(page, "Trends")
+        expect(trends).to_contain_text("Resistance gained (Ω)")
+        expect(trends.locator(".point")).to_have_count(3)
+        for width in (1280, 390):
+            resize(page, width)
+            assert_legible(page)

@@ -74,7 +74,7 @@ def test_a_growing_joint_is_followed_beside_a_load_that_comes_and_goes(tmp_path)
     assert main(["check", str(tmp_path / "out/fit/calibrated.plc")]) == 0
 
 
-@pytest.mark.parametrize(("last", "changed"), [(0.33, True), (0, False)])
+@pytest.mark.parametrize(("last", "changed"), [(0.24, True), (0, False)])
 def test_a_drift_shows_in_all_surveys_that_the_first_and_the_last_do_not_show(last, changed, tmp_path):
     netlist = year(tmp_path, np.repeat([0, last], 6), "track year\ncompare ends using m1 against m12")
     assert main(["run", str(netlist), "--out", str(tmp_path / "out")]) == 0

@@ -27,6 +27,7 @@ MOST_CHANGES = 4
 SURE = math.log(1000)  # the evidence that a change needs
 FIRST_STEPS = 3  # of a fit, after which those that have less than half of the best gain are given up
 UPSETTING = 0.2  # of a change's gain: after a further one that has more, it is sought anew
+SETTLING = 2  # further rounds, in which several changes are fitted in turn
 RIVALS, DRAWS = 6, 8  # how many places are weighed at how many of the fit's draws
 BYSTANDERS = 96
 ONE_PLACE_M = 1.0
@@ -35,7 +36,7 @@ ONE_PLACE_M = 1.0
 USUALLY_LEFT, NONE_OF_THESE = 0.08, 0.05
 MOST_LEFT = 0.8  # a change that leaves more is not followed up
 MOST_ODDS = 3.0  # against a change that is reported
-ERRATIC = 0.3  # the share of its power by which a change varies among the draws, at which it is as likely an error
+ERRATIC = 0.12  # the share of its power by which a change varies among the draws, at which it is as likely an error
 DOUBT = 3.0  # sd of the draws, within which a declared scenario may differ from its prediction
 EFFECT_ERROR = 0.2  # the share by which a fit may miss the effect of a change, or of a scenario
 NOISE_DOUBT = 1.25  # a factor on the noise's power, within which nothing counts as left
@@ -102,7 +103,9 @@ class Explainer:
         """Also what is left after them."""
         kept = self._search(progress, taps=True)
         if any(self._is_tap(each.best.trial) for each in kept):  # it is free enough to stand in for two damages
-            kept = self._better(kept, self._search(progress, taps=False))
+            kept = kept if self._lead(kept, without := self._search(progress, taps=False)) > 0 else without
+        for _ in range(SETTLING * len(kept) * (len(kept) > 1)):  # two changes share out an effect only slowly
+            kept = [*kept[1:], self._next(kept[1:], True, kept[0].rivals, anew=False) or kept[0]]
         progress("weighing the places", 1 - 2 / (MOST_CHANGES + 2))
         kept = sorted(kept, key=lambda each: -each.evidences[0])
         changes = list(self._over_draws(kept, rng))
@@ -127,19 +130,19 @@ class Explainer:
             for _ in found if len(found) > 1 else ():  # each has bent to stand in for the others
                 found = [*found[1:], self._next(found[1:], taps, found[0].rivals, anew=is_rival) or found[0]]
             if all(each.evidences[0] > SURE and each.odds_of_none < MOST_ODDS for each in found):
-                kept = found
+                kept = found if not kept or self._lead(found, kept) > SURE else kept
         return kept
 
-    def _better(self, *explanations: list[Weighed]) -> list[Weighed]:
-        """By the evidence for all of its changes together."""
-        misfit, redundancy = explanations[0][0].best.task.misfit, max(1, explanations[0][0].best.redundancy)
+    def _lead(self, found: Sequence[Weighed], other: Sequence[Weighed]) -> float:
+        """The evidence for some changes together, against others."""
+        misfit, redundancy = found[-1].best.task.misfit, max(1, found[-1].best.redundancy)
 
-        def evidence(found: list[Weighed]) -> float:
-            left = self._task(self._settings, [each.best.trial for each in found], misfit).cost
-            priors = sum(each.best.evidence(redundancy) - each.best.gain / redundancy for each in found)
+        def evidence(changes: Sequence[Weighed]) -> float:
+            left = self._task(self._settings, [each.best.trial for each in changes], misfit).cost
+            priors = sum(each.best.evidence(redundancy) - each.best.gain / redundancy for each in changes)
             return priors - left / redundancy
 
-        return max(explanations, key=evidence)
+        return evidence(found) - evidence(other)
 
     def _is_tap(self, trial: Trial) -> bool:
         return isinstance(trial.suspect, Load) and trial.suspect.spot.name in self.intact.metres

@@ -101,7 +101,7 @@ class Estimate:
         relaxed = (along * (1 - 1 / redundancy)) ** 2 / (1 + sizes / redundancy)
         costs = (prior + np.log1p(sizes / redundancy) / 2 - relaxed / 2).sum(axis=1)
         cost = costs.sum()
-        if not isinstance(suspect, Load):  # one figure may serve all surveys, if it follows one of the courses
+        if self.trial.present.all() and not isinstance(suspect, Load):  # one figure may serve for a whole course
             white = (
                 np.linalg.cholesky(self.curvatures.mean(axis=0) + np.diag(self.precisions.mean(axis=0))).T @ factors.T
             )

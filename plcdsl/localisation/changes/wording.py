@@ -48,7 +48,7 @@ def accounts_of(change: Change, number: int, scan: Scan) -> list[Account]:
         )
         wire, share = _conductor(best, scan), float(shares[0])
         other = f" or less likely {_conductor(change.estimates[group[1]], scan)}" if wire and share < NAMED else ""
-        described = _described(best, float(np.median(sizes[:, best.course.argmax()])), scan)
+        described = _described(best, float(max(np.median(sizes, axis=0), key=abs)), scan)
         words = described[-1] + (
             f", {'between' if '-' in wire else 'in'} {wire}{other}".replace("-", " and ") if wire else ""
         )

@@ -1,4 +1,4 @@
-"""What the drawing marks: the findings of `discover` and the changes of `compare`, each on a node or an element."""
+"""What the drawing marks: the findings of `discover` and the changes of `compare` and `track`."""
 
 import math
 from collections.abc import Iterator
@@ -49,4 +49,4 @@ def _what(row: dict[str, Any]) -> str:
         return "found load" if row["kind"] == "load" else f"found branch of {row['length_m']:.1f} m"
     if row["kind"] == "cable":
         return "aged" if math.isnan(row["distance_m"]) else "damage"
-    return {"load": "changed load", "branch": "new branch", "joint": "joint"}[row["kind"]]
+    return {"load": "changed load", "branch": "new branch", "joint": "joint", "leads": "other lead"}[row["kind"]]

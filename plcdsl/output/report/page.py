@@ -41,7 +41,19 @@ MOST_CHANNELS = 3  # that a figure's heading names one by one
 SCRIPTS = (
     *("parts", "symbols", "saving", "figure", "plots", "curves"),
     *("layout", "places", "tracks", "colours", "changes", "drawing", "sheets", "viewport", "wiring", "network"),
-    *("fit", "channels", "rates", "swept", "routes", "unknowns", "corner", "summaries", "convergence", "main"),
+    *(
+        "trends",
+        "fit",
+        "channels",
+        "rates",
+        "swept",
+        "routes",
+        "unknowns",
+        "corner",
+        "summaries",
+        "convergence",
+        "main",
+    ),
 )
 
 
@@ -121,6 +133,8 @@ def _step(run: Run, result: StepResult, ranked: list[Importance], room: int) -> 
             content[name] = rates(table, room // LINK_ROOM)
         elif name in ("routes", "noise"):
             content[name] = records(table, max(FEWEST_ROWS, room // ROUTE_ROOM))
+        elif name == "trend":
+            content[name] = records(table, len(table["change"]))
         elif name == "choices":
             content[name] = choice_rows(table, max(FEWEST_ROWS, room // ROW_ROOM))
         elif name == "filters":

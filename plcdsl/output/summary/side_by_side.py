@@ -26,9 +26,7 @@ class SideBySide:
 def side_by_side(run: Run) -> Iterator[SideBySide]:
     """Of `link` or `deploy` steps with one method. Of many pairs, only those count that all steps have."""
     groups: dict[tuple[str, str], list[list[StepResult]]] = defaultdict(list)
-    for result in (
-        result for result in run.steps.values() if result.step.traits.rates and not result.step.swept
-    ):
+    for result in (result for result in run.steps.values() if result.step.traits.rates and not result.step.swept):
         alike = groups[result.step.kind, result.step.method]
         if (group := next((group for group in alike if _shared([*group, result])), None)) is None:
             alike.append(group := [])

@@ -30,7 +30,12 @@ const wiringFigure = DATA.networks[0].count > 0 && new Figure("Wiring", drawNetw
 section("Network", wiringFigure, figureFor("choices", "Choices", drawChoices));
 const hasRows = ({ rows }) => rows.length > 0;
 section("Findings", figureFor("findings", "What the plan lacks", drawFindings, hasRows));
-section("Changes", figureFor("changes", "What has changed", drawChanges), figureFor("echoes", "Echoes", drawEchoes));
+section(
+  "Changes",
+  figureFor("changes", "What has changed", drawChanges),
+  figureFor("trend", "Trends", drawTrends, hasRows),
+  figureFor("echoes", "Echoes", drawEchoes),
+);
 section("Next sweeps", figureFor("suggestions", "What to measure next", drawSuggestions));
 section(
   "Fit",
