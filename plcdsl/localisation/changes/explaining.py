@@ -103,7 +103,7 @@ class Explainer:
         """Also what is left after them."""
         kept = self._search(progress, taps=True)
         if any(self._is_tap(each.best.trial) for each in kept):  # it is free enough to stand in for two damages
-            kept = kept if self._lead(kept, without := self._search(progress, taps=False)) > 0 else without
+            kept = kept if self._advantage(kept, without := self._search(progress, taps=False)) > 0 else without
         for _ in range(SETTLING * len(kept) * (len(kept) > 1)):  # two changes share out an effect only slowly
             kept = [*kept[1:], self._next(kept[1:], True, kept[0].rivals, anew=False) or kept[0]]
         progress("weighing the places", 1 - 2 / (MOST_CHANGES + 2))
@@ -130,10 +130,10 @@ class Explainer:
             for _ in found if len(found) > 1 else ():  # each has bent to stand in for the others
                 found = [*found[1:], self._next(found[1:], taps, found[0].rivals, anew=is_rival) or found[0]]
             if all(each.evidences[0] > SURE and each.odds_of_none < MOST_ODDS for each in found):
-                kept = found if not kept or self._lead(found, kept) > SURE else kept
+                kept = found if not kept or self._advantage(found, kept) > SURE else kept
         return kept
 
-    def _lead(self, found: Sequence[Weighed], other: Sequence[Weighed]) -> float:
+    def _advantage(self, found: Sequence[Weighed], other: Sequence[Weighed]) -> float:
         """The evidence for some changes together, against others."""
         misfit, redundancy = found[-1].best.task.misfit, max(1, found[-1].best.redundancy)
 
@@ -194,7 +194,9 @@ class Explainer:
         started = [each for each in started if not _only_mends(each)]
         started = Weighed.of(started).rivals[: RIVALS + 2] if started else []
         gain = max((each.gain for each in started), default=0)
-        fitted, rivals = [fit(task, each.trial) for each in started if each.gain > gain / 2 > 0], list[Estimate]()
+        close, rivals = [each.trial for each in started if each.gain > gain / 2 > 0], list[Estimate]()
+        # What the leader has not settled, another change would make up for.
+        fitted = [*(fit(task, each, settled=0) for each in close[:1]), *(fit(task, each) for each in close[1:])]
         for estimate in sorted(fitted, key=lambda each: -each.gain):
             is_repeated = any(self._is_same(estimate.trial, each.trial) for each in rivals)
             rivals += [] if is_repeated or _hangs_at_a_node(estimate.trial.suspect, self.intact) else [estimate]

@@ -133,7 +133,7 @@ class Estimate:
         return np.maximum(sizes, 0), axes, ((self._flat * roots)[:, None] @ axes)[:, 0]
 
 
-def fit(task: Task, trial: Trial, steps: int = STEPS) -> Estimate:
+def fit(task: Task, trial: Trial, steps: int = STEPS, settled: float = SETTLED) -> Estimate:
     """By reweighted least squares. A step that does not pay is halved."""
     surveys, best, lowest = np.flatnonzero(trial.present).tolist(), None, math.inf
     for _ in range(steps):
@@ -160,7 +160,7 @@ def fit(task: Task, trial: Trial, steps: int = STEPS) -> Estimate:
         curvature, slope = max(curvature - lost, 0), slope - moved
         best, lowest = Estimate(task.without_scans, trial, residuals, curvatures, precisions, curvature), cost
         shift = float(np.clip(slope / (curvature + 1), -suspect.spot.share, 1 - suspect.spot.share))
-        if promise + slope * shift < 1 + SETTLED * abs(sum(each.cost for each in task.residuals) - cost):
+        if promise + slope * shift < 1 + settled * abs(sum(each.cost for each in task.residuals) - cost):
             break
         factors = trial.factors.copy()
         factors[surveys] += (solved[..., 1] - shift * solved[..., 0]).reshape(-1, *suspect.scales.shape)
