@@ -38,7 +38,7 @@ def test_a_stage_imports_only_from_those_before_it(stage):
 @pytest.mark.parametrize(
     ("stage", "order"),
     [
-        ("network", ["records", "names", "schedules", "values", "data", "elements", "experiments"]),
+        ("network", ["step_kinds", "records", "names", "schedules", "values", "data", "elements", "experiments"]),
         ("prediction", ["communication", "draws", "state", "channels", "scoring", "design"]),
         ("output", ["summary", "report"]),
     ],

@@ -27,7 +27,8 @@ MOST_CHANGES = 4
 SURE = math.log(1000)  # the evidence that a change needs
 FIRST_STEPS = 3  # of a fit, after which those that have less than half of the best gain are given up
 UPSETTING = 0.2  # of a change's gain: after a further one that has more, it is sought anew
-SETTLING = 2  # further rounds, in which several changes are fitted in turn
+ROUNDS = 3  # in which several changes share out the difference
+SMALL = 10  # times the least size of a fault: the fit's errors in another change mostly look like less
 RIVALS, DRAWS = 6, 8  # how many places are weighed at how many of the fit's draws
 BYSTANDERS = 96
 ONE_PLACE_M = 1.0
@@ -104,8 +105,6 @@ class Explainer:
         kept = self._search(progress, taps=True)
         if any(self._is_tap(each.best.trial) for each in kept):  # it is free enough to stand in for two damages
             kept = kept if self._advantage(kept, without := self._search(progress, taps=False)) > 0 else without
-        for _ in range(SETTLING * len(kept) * (len(kept) > 1)):  # two changes share out an effect only slowly
-            kept = [*kept[1:], self._next(kept[1:], True, kept[0].rivals, anew=False) or kept[0]]
         progress("weighing the places", 1 - 2 / (MOST_CHANGES + 2))
         kept = sorted(kept, key=lambda each: -each.evidences[0])
         changes = list(self._over_draws(kept, rng))
@@ -127,10 +126,15 @@ class Explainer:
                 break
             is_rival = any(further.best.gain > UPSETTING * each.best.gain for each in found)
             found = [*found, further]
-            for _ in found if len(found) > 1 else ():  # each has bent to stand in for the others
-                found = [*found[1:], self._next(found[1:], taps, found[0].rivals, anew=is_rival) or found[0]]
+            # Each has bent to stand in for the others, so they are fitted in turn.
+            for turn in range(ROUNDS * len(found) if len(found) > 1 else 0):
+                anew = is_rival and turn < len(found)
+                found = [*found[1:], self._next(found[1:], taps, found[0].rivals, anew) or found[0]]
             if all(each.evidences[0] > SURE and each.odds_of_none < MOST_ODDS for each in found):
-                kept = found if not kept or self._advantage(found, kept) > SURE else kept
+                # The others were taken as given, so a further one must also raise the evidence for all together.
+                suspect, factors = found[-1].best.trial.suspect, found[-1].best.factors
+                needed = 2 * SURE if abs(suspect.size(factors)) < SMALL * suspect.least else 0
+                kept = found if not kept or self._advantage(found, kept) > needed else kept
         return kept
 
     def _advantage(self, found: Sequence[Weighed], other: Sequence[Weighed]) -> float:
@@ -270,19 +274,23 @@ def _odds_of_an_error(drawn: Sequence[Estimate]) -> float:
     Each draw has other errors, so such a change differs from one to the next by about as much as its whole effect.
     """
     best, *others = (np.sqrt([each.weights for each in drawn[0].residuals]) * own.effects for own in drawn)
-    spread = np.mean([np.sum(abs(each - best) ** 2) for each in others] or [0]) / (np.sum(abs(best) ** 2) + TINY)
+    spread = np.mean([np.sum(abs(each - best) ** 2) for each in others] or np.zeros(1)) / (
+        np.sum(abs(best) ** 2) + TINY
+    )
     return float((spread / ERRATIC) ** 4)
 
 
 def _only_mends(estimate: Estimate) -> bool:
     """A load is free enough to mend much of the fit's error in what else has changed, and drift covers slight leads."""
-    suspect, task = estimate.trial.suspect, estimate.task
-    if not isinstance(suspect, Load):
-        return isinstance(suspect, Leads) and estimate.is_slight
-    effect, allowed = (
-        task.misfit.tiles(each / task.misfit.noise) for each in (abs(estimate.effects) ** 2, task.allowance)
-    )
-    return bool(np.average(effect > allowed, weights=np.log1p(effect / TILE) + TINY) < 0.5)
+    suspect = estimate.trial.suspect
+    return not _stands_out(estimate) if isinstance(suspect, Load) else isinstance(suspect, Leads) and estimate.is_slight
+
+
+def _stands_out(estimate: Estimate) -> bool:
+    """Whether it acts mostly beyond the error with which the other changes and the scenario are foretold."""
+    misfit, powers = estimate.task.misfit, (abs(estimate.effects) ** 2, estimate.task.allowance)
+    effect, allowed = (misfit.tiles(each / misfit.noise) for each in powers)
+    return bool(np.average(effect > allowed, weights=np.log1p(effect / TILE) + TINY) >= 0.5)
 
 
 def _hangs_at_a_node(suspect: Suspect, scan: Scan) -> bool:

@@ -35,7 +35,7 @@ class Account:
 
 def accounts_of(change: Change, number: int, scan: Scan) -> list[Account]:
     """The likeliest first. Rivals of one kind at one place are one account, whatever their conductors."""
-    accounts, left = [], np.argsort(-change.probabilities).tolist()
+    accounts, left = list[Account](), np.argsort(-change.probabilities).tolist()
     while left:
         best = change.estimates[left[0]]
         group = [k for k in left if is_one_place(best.trial, change.estimates[k].trial, scan)]
