@@ -19,7 +19,7 @@ from plcdsl.problem.structure import Part
 
 
 @dataclass(frozen=True, eq=False)
-class Fit:
+class Optimum:
     """A mode, in the landscape of the noise levels that suit it."""
 
     landscape: Landscape
@@ -34,19 +34,19 @@ class Fit:
     def is_at_noise(self) -> bool:
         return self.inflation == 1
 
-    def gain_on(self, other: "Fit") -> float:
+    def gain_on(self, other: "Optimum") -> float:
         return (other.negative_log_evidence - self.negative_log_evidence) / min(self.inflation, other.inflation)
 
 
-def settle(problem: Problem, point: Point, tuning: Tuning, basis: Basis | None = None, wall: float = np.inf) -> Fit:
+def settle(problem: Problem, point: Point, tuning: Tuning, basis: Basis | None = None, wall: float = np.inf) -> Optimum:
     """Descends under the problem's own likelihood, and infers the noise levels, in turn."""
     landscape = Landscape(problem, Squares(np.ones(len(problem.data))), tuning, basis=basis, wall=wall)
     determined, cost, precise, noise = basis.size / 2 if basis else 0.0, np.inf, False, None
-    for _ in range(tuning.settling_rounds[bool(basis)]):
+    for _ in range(1 if basis else tuning.settling_rounds):
         noise = NoiseLevels(problem, landscape.residuals(point.z[None], point.types)[0], determined, noise)
         landscape = replace(landscape, loss=Errors(problem.likelihood, noise.x), precise=precise)
         point = landscape.descend(
-            landscape.enter(point), tolerance=tuning.fine, most_steps=tuning.adapting_steps if basis else None
+            landscape.enter(point), tolerance=tuning.fine, most_steps=tuning.few_steps if basis else None
         )
         tangent = landscape.linearise(point)
         determined = tangent.determined
@@ -63,7 +63,7 @@ def settle(problem: Problem, point: Point, tuning: Tuning, basis: Basis | None =
     # Misfit is not independent noise: it counts as no more data than there are directions that could absorb it.
     inflation = 1 + shared * max(len(problem.data) / max(determined, 1) - 1, 1)
     misfit_db = float(np.sqrt(shared or missed) * point.rms)
-    return Fit(
+    return Optimum(
         landscape, point, noise, landscape.negative_log_evidence(point, tangent), determined, misfit_db, inflation
     )
 
@@ -91,7 +91,7 @@ def stepped_draws(
 
     The first draw is the point's own.
     """
-    problem, count = landscape.problem, landscape.tuning.stepped_draws
+    problem, count = landscape.problem, landscape.tuning.fewest_draws
     free = problem.free(point.types)
     columns = [column for column in part.columns if free[column] and not problem.space.unknowns[column].smooth]
     if not columns:
