@@ -36,6 +36,7 @@ STEPS = {
     "search": "plcdsl.steps.search:search",
     "discover": "plcdsl.steps.discover:discover",
     "compare": "plcdsl.steps.compare:compare",
+    "track": "plcdsl.steps.track:track",
     "suggest": "plcdsl.steps.suggest:suggest",
     "predict": "plcdsl.steps.predict:predict",
     "link": "plcdsl.steps.link:link",
@@ -89,7 +90,7 @@ def _run(seed: int, progress: Progress, step: Step, state: State, start: float, 
 
 
 def _on_the_rest(step: Step) -> tuple[str, ...]:
-    if not step.unwritten or step.kind == "search":
+    if not step.unwritten or not step.traits.scores:
         return ()
     others = f"{step.unwritten:,} other{'s' * (step.unwritten > 1)}"
     return (

@@ -5,7 +5,7 @@ import numpy as np
 from plcdsl.calibration.stored import check_nominals, recall
 from plcdsl.core.errors import refuse
 from plcdsl.library.methods.fits import FitOptions, Stored
-from plcdsl.localisation.changes.surveys import paired
+from plcdsl.localisation.changes.surveys import aligned
 from plcdsl.prediction.design.sweep_candidates import possible_sweeps
 from plcdsl.prediction.state import State
 from plcdsl.steps.sensitivity import ranked
@@ -21,10 +21,11 @@ def refuse_early(state: State) -> None:
             check_nominals(state.netlist)
         if fitted and step.kind == "sensitivity":  # after a search, any of the types may be in use
             ranked(step, state, np.ones_like(state.held) if searched else state.space.active(state.types))
-        if step.kind == "compare":
-            paired(step, state.netlist)
+        if step.traits.follows:
+            aligned(step, state.netlist, state.truths)
             if not fitted and not state.space.is_network_known:
-                raise refuse("`compare` builds on a fit, and none comes before it", step.span, "put `calibrate` first")
+                message = f"`{step.kind}` builds on a fit, and none comes before it"
+                raise refuse(message, step.span, "put `calibrate` first")
         for part in step.parts or (step,) if step.kind == "suggest" else ():
             possible_sweeps(part, state.netlist.networks[part.scenario], state.space.nominal)
         fitted |= isinstance(step.options, FitOptions)

@@ -12,11 +12,9 @@ from plcdsl.results.records import StepResult
 # Runs a plain step, whose progress fills the part of the whole between two fractions.
 Run: TypeAlias = Callable[[Step, State, float, float], tuple[StepResult, State]]
 
-_ALL_SCENARIOS = ("deploy",)  # steps that take their scenarios together
-
 
 def studied(step: Step, state: State, run: Run) -> tuple[StepResult, State]:
-    if step.kind in _ALL_SCENARIOS or not (step.parts or step.swept):
+    if step.traits.scenarios == "together" or not (step.parts or step.swept):
         return run(step, state, 0.0, 1.0)
     steps = step.parts or (step,)
     parts = [_scenario(part, state, run, k / len(steps), 1 / len(steps)) for k, part in enumerate(steps)]
