@@ -254,3 +254,8 @@ def test_surveys_that_cannot_be_compared_are_refused_before_any_fit(rest, messag
 )
 def test_only_compare_takes_two_surveys(step, message):
     assert messages(UNSURE + step) == [message]
+
+
+def test_a_network_with_a_shorted_outlet_is_compared_like_any_other():
+    _, (row,) = compared(surveyed(HEATER.format("b"), f"{HOUSE}load fault at e : short\n"))
+    assert (row["kind"], row["node"]) == ("load", "b")
