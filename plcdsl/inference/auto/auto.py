@@ -80,6 +80,8 @@ def _sample(
     anchors = max(
         tuning.fewest_anchors, *(int(min(tuning.affordable(work, *size), most)) for work, most in tuning.anchor_budgets)
     )
+    if best.landscape.basis:  # Then an anchor takes several descents, however small the problem is.
+        anchors = min(anchors, tuning.fewest_draws)
     each, done = -(-tuning.fewest_draws // anchors), count()
     counts = np.diff(np.rint(anchors * np.cumsum(np.r_[0, shares])).astype(int)).tolist()
 
