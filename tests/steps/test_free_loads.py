@@ -29,10 +29,10 @@ def true_impedance(frequency):
     return 20 + s * 0.8e-6 + 1 / (1 / 400 + 1 / (s * 1e-6) + s * 300e-12)
 
 
-def surveyed(folder, ends, turned=()):
+def surveyed(folder, ends, turned=(), load=TRUE_LOAD):
     """Noisy two-ports of the truth, and the lines that name them."""
     steps = f"simulate true of a, c -> c, d\nchannel a -> c, d\nlink low of a -> c : {G3}\n"
-    true = plcdsl.run(written(folder, WIRING.format(load=TRUE_LOAD).replace(" +- 20 %", "") + steps, "true.plc"))
+    true = plcdsl.run(written(folder, WIRING.format(load=load).replace(" +- 20 %", "") + steps, "true.plc"))
     rng, lines = np.random.default_rng(0), ""
     for end in ends:
         rows = np.loadtxt(next((true.directory / "true").glob(f"*-a-{end}.s2p")), comments=["!", "#"])
@@ -113,7 +113,7 @@ def test_the_calibrated_netlist_is_refused_without_its_curves(fitted):
 
 def test_a_dead_end_that_nobody_measured_gets_a_wide_band(tmp_path):
     """The data cannot tell where its cable ends and the load's cord begins."""
-    true, text = surveyed(tmp_path, "c")
+    true, text = surveyed(tmp_path, "c", load="impedance(z = 45 ohm + s * 0.6 uH)")
     found = plcdsl.run(written(tmp_path, f"{text}calibrate fit of a -> c, d\n")).directory / "fit"
     length = rows_by(table(found / "parameters.csv"), "name")["bd.length"]
     true_length = float(re.search(r"cable bd .*length = (\S+) m", WIRING)[1])

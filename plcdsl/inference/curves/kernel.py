@@ -23,9 +23,6 @@ OVERLAP = 1.3  # half-widths from one resonance to the next, which leaves the pr
 # Before any data: the variance of a real pole's weight, and that of the broadest resonance. Those of sharper ones fall
 # with this power of their width, which a new member may lower by up to 1.
 POLE_VARIANCE, RESONANCE_VARIANCE, FALL = 0.15, 0.05, 2.1
-# That of a load's real poles. A plain coil or capacitor reflects ±(1 − 2w / (w + s)), so its weight is 2. With a
-# narrower prior, a longer cord would be preferred to it, and the cable before that would come out too short.
-REACTIVE_VARIANCE = 1.5
 # Nepers, or 0.1 dB: what cables with uneven wires leave at a node. Free loads hide that from the residual.
 USUAL_DISCREPANCY = 0.012
 SMOOTH_LEVELS = 3  # that a smooth curve has
@@ -56,7 +53,7 @@ class Dictionary:
         is_discrepancy = ~np.isin(kinds, (LOAD, COUPLER))
         falling = np.r_[POLE_VARIANCE, RESONANCE_VARIANCE * (QUALITIES[0] / np.array(QUALITIES)) ** FALL][level]
         shapes = {
-            "resonant": np.where(level == 0, REACTIVE_VARIANCE, falling),
+            "resonant": falling,
             "smooth": np.where(level < SMOOTH_LEVELS, falling, 0),
             "any": np.full(len(level), RESONANCE_VARIANCE),
         }
