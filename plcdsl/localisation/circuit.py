@@ -107,7 +107,8 @@ class Circuit:
         """(slots, frequencies, size, variables): all voltages, for a unit current into each of these."""
         currents = np.zeros((self.slots, len(self.frequencies), self.size, len(variables)), complex)
         currents[..., variables, np.arange(len(variables))] = 1
-        return np.asarray(self._factors.solve(currents.reshape(self._factors.shape[0], len(variables))).reshape(currents.shape))
+        columns = currents.reshape(self._factors.shape[0], len(variables))  # A shorted node has no variables.
+        return np.asarray(self._factors.solve(columns).reshape(currents.shape))
 
     @cached_property
     def _factors(self) -> SuperLU[np.complex128]:
