@@ -111,7 +111,7 @@ class Circuit:
         return np.asarray(self._factors.solve(columns).reshape(currents.shape))
 
     @cached_property
-    def _factors(self) -> SuperLU[np.complex128]:
+    def _factors(self) -> "SuperLU[np.complex128]":
         """Of one block-diagonal matrix for all slots and frequencies."""
         points, blocks = (self.slots, len(self.frequencies)), list(self._blocks())
         own, diagonal = [block.taps.variables for block in blocks], np.arange(self.size)
