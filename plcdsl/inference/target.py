@@ -9,6 +9,7 @@ from plcdsl.core.errors import PlcError, refuse
 from plcdsl.core.space import Space
 from plcdsl.inference.belief import Belief, completed
 from plcdsl.problem.problem import Problem
+from plcdsl.solver.folding import folded
 from plcdsl.solver.threads import chunks, in_parallel
 
 VALUES_AT_ONCE = 4_000_000  # of a batch that spans the whole space
@@ -33,6 +34,7 @@ class Target:
         self.size = len(self.columns)
         self.smooth = sum(unknown.smooth for unknown in self.space.unknowns)
         self.evaluations = self.non_finite = 0
+        self._folded = _folded(self.problem, self.types) if (problem.held & problem.touched).any() else self.problem
 
     def values(self, u: Floats) -> Floats:
         """Over the whole space."""
@@ -42,7 +44,7 @@ class Target:
 
     def log_likelihood(self, u: Floats) -> Floats:
         parts = chunks(len(u), VALUES_AT_ONCE // (len(self.problem.anchor) + 1))
-        found = [self.problem.log_likelihood(self.values(u[part]), self.types) for part in parts]
+        found = [self._folded.log_likelihood(self.values(u[part]), self.types) for part in parts]
         return self._counted(np.concatenate(found))
 
     def gradient(self, u: Floats) -> tuple[Floats, Floats]:
@@ -65,3 +67,10 @@ class Target:
         self.evaluations += len(logs)
         self.non_finite += int(np.count_nonzero(~np.isfinite(logs)))
         return logs
+
+
+def _folded(problem: Problem, types: Ints) -> Problem:
+    """It gives the same likelihoods for less work, but no derivatives."""
+    held = {column: float(problem.anchor[column]) for column in np.flatnonzero(~problem.free(types)).tolist()}
+    parts = tuple(replace(part, solver=folded(part.solver, held, types)) for part in problem.observations)
+    return replace(problem, observations=parts)

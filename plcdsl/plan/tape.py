@@ -34,8 +34,9 @@ class Op(IntEnum):
     SELECT = 18  # b where a is not 0, else c
     GUARD = 19  # b where |a| < p, else 0
     LIMIT = 20  # a where |a| < p, else p
-    BROADCAST = 21  # the last two are added by the linker of the solver
-    STORE = 22  # the real part of a·b
+    SLOT_TABLE = 21  # a row of the plan's tables, which is followed by those of the later slots
+    BROADCAST = 22  # the last two are added by the linker of the solver
+    STORE = 23  # the real part of a·b
 
 
 ZERO, ONE = 0, 1  # the first two values of every tape

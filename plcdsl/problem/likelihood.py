@@ -66,7 +66,8 @@ class Likelihood:
     def score(self, residuals: Floats, x: Floats) -> Floats:
         """The log-likelihood of a batch, under the noise levels in `x`; −∞ for a draw that has no value."""
         figures = np.broadcast_to(self.figures(x), (len(residuals), *self.known.shape)).copy()
-        total = _log_constant(figures[..., NU]) @ self.counts - _misfits(residuals, figures, *self._layout)
+        misfits = self._squares(residuals, figures) if self._is_plain else _misfits(residuals, figures, *self._layout)
+        total = _log_constant(figures[..., NU]) @ self.counts - misfits
         return np.where(np.isnan(total), -np.inf, total)
 
     def errors(self, residuals: Floats, figures: Floats) -> tuple[Floats, Floats]:
@@ -140,6 +141,22 @@ class Likelihood:
     def counts(self) -> Floats:
         """How many data tell of each noise level."""
         return np.bincount(self.data.noise, ~self.data.censored, len(self.known)).astype(float)
+
+    @cached_property
+    def _is_plain(self) -> bool:
+        """Whether all errors are normal, with the variance σ² of their level."""
+        data, (_, nu, floor) = self.data, np.where(self.columns < 0, self.known, np.nan).T
+        is_exact = not (data.phase.any() or data.censored.any() or data.rounding.any())
+        return is_exact and bool((nu >= NORMAL).all() and (floor == -np.inf).all())
+
+    def _squares(self, residuals: Floats, figures: Floats) -> Floats:
+        """The misfits of plain errors, in a tenth of the time."""
+        sigmas = figures[..., SIGMA]
+        total = np.log(sigmas) @ self.counts
+        for level, start, stop, _ in self._layout[1]:
+            run = residuals[:, start:stop]
+            total += np.einsum("ij,ij->i", run, run) / (2 * sigmas[:, level] ** 2)
+        return np.asarray(total)
 
     def _by_level(self, residuals: Floats, figures: Floats) -> Floats:
         costs = np.zeros(len(figures))

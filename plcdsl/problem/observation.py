@@ -9,7 +9,7 @@ from numpy.typing import DTypeLike
 from plcdsl.core.arrays import Complexes, Floats, Ints, Reals
 from plcdsl.core.curves import Curves
 from plcdsl.core.decibels import DB_PER_NEPER, TURN_DB
-from plcdsl.plan.blending import blended
+from plcdsl.plan.rewriting import blended
 from plcdsl.solver.solver import Solver
 
 

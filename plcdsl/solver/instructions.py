@@ -91,9 +91,9 @@ class Machine:
     def splat(self, pointer: Any, offset: Any) -> Lanes:
         return Lanes.splat(self.builder, self.builder.load(shifted(self.builder, pointer, offset)))
 
-    def row(self, array: Any, length: int) -> Any:
-        """The row that the first literal names."""
-        return shifted(self.builder, array, self.plus(0, self.literal(0), length))
+    def row(self, array: Any, length: int, later: Any = 0) -> Any:
+        """The row that the first literal names, or one that is so many later."""
+        return shifted(self.builder, array, self.plus(0, self.plus(self.literal(0), later), length))
 
 
 def emit(machine: Machine) -> None:
@@ -187,6 +187,7 @@ MEANINGS: dict[Op, Callable[[Machine, Phasors], Phasors]] = {
     Op.CONSTANT: lambda m, _: Phasors(m.number(0), m.number(1)),
     Op.UNKNOWN: lambda m, _: Phasors.of(Lanes.load(m.builder, m.row(m.unknowns, LANES))),
     Op.TABLE: lambda m, _: Phasors.load(m.builder, m.row(m.tables, REGISTER)),
+    Op.SLOT_TABLE: lambda m, _: Phasors.load(m.builder, m.row(m.tables, REGISTER, m.slot)),
     Op.TIME: lambda m, _: Phasors.of(Lanes.splat(m.builder, m.time)),
     Op.SUM: lambda m, a: a,
     Op.INVERT: lambda m, a: functions.invert(Phasors(a.real + m.number(1), a.imag), m.number(0)),

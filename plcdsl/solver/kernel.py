@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
@@ -35,24 +36,27 @@ def unwrapped(context: Any, builder: Any, kinds: Any, values: Any) -> list[Any]:
     ]
 
 
-def _typed_execute(typing_context: Any, code: Any, position: Any, state: Any) -> Any:
+def _typed_execute(typing_context: Any, code: Any, position: Any, arrays: Any, place: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        fields = (builder.extract_value(arguments[2], k) for k in range(len(state)))
-        words, *others = unwrapped(context, builder, [code, *state], [arguments[0], *fields])
+        fields = (field for group in arguments[2:] for field in cgutils.unpack_tuple(builder, group))
+        words, *others = unwrapped(context, builder, [code, *arrays, *place], [arguments[0], *fields])
         emit(Machine(builder, builder.gep(words, [arguments[1]]), *others))
 
-    return types.void(code, position, state), generate
+    return types.void(code, position, arrays, place), generate
 
 
 _execute = intrinsic(_typed_execute)
 
 
 @compiled
-def _run_section(code: Code, start: int, stop: int, state: tuple[Any, ...]) -> None:
-    """`state` holds the fields of a `Machine`, from `numbers` on."""
+def _run_section(code: Code, start: int, stop: int, arrays: tuple[Any, ...], place: tuple[Any, ...]) -> None:
+    """The last two hold the fields of a `Machine`, from `numbers` on.
+
+    They are apart because a new view or tuple of arrays costs an atomic count for each, which a slot would feel.
+    """
     position = np.uint64(start)
     while position < np.uint64(stop):
-        _execute(code, position, state)
+        _execute(code, position, arrays, place)
         position += code[position + np.uint64(Word.LENGTH.value)]
 
 
@@ -75,8 +79,9 @@ def run(
             for lane in range(LANES):
                 unknowns[column, lane] = x[block + min(lane, samples - 1), column]
         for slot in range(len(times)):
-            early = numbers, registers, unknowns, tiles[0], results[block], zero, zero, slot + zero, times[slot]
-            _run_section(code, bounds[EACH_BLOCK_AND_SLOT if slot else EACH_BLOCK], bounds[EACH_TILE], early)
+            arrays = numbers, registers, unknowns, tiles[0], results[block]
+            stale = EACH_BLOCK_AND_SLOT if slot else EACH_BLOCK
+            _run_section(code, bounds[stale], bounds[EACH_TILE], arrays, (zero, zero, slot + zero, times[slot]))
             for k in range(len(timed)):
                 for lane in range(REGISTER):
                     by_slot[slot, k, lane] = registers[picks[timed[k]] + lane]
@@ -90,11 +95,10 @@ def run(
             for lane in range(samples):
                 for k in range(len(picked)):
                     picked[k] = by_sample[lane, k]
+                arrays = numbers, registers, unknowns, tiles[tile], results[block + lane]
                 for slot in range(len(times)):
-                    for k, pick in enumerate(timed):
-                        saved = by_slot[slot, k]
-                        picked[2 * pick], picked[2 * pick + 1] = saved[lane], saved[LANES + lane]
-                    arrays = numbers, registers, unknowns, tiles[tile], results[block + lane]
-                    state = (*arrays, first, count, slot + zero, times[slot])
+                    for k in range(len(timed)):
+                        picked[2 * timed[k]] = by_slot[slot, k, lane]
+                        picked[2 * timed[k] + 1] = by_slot[slot, k, LANES + lane]
                     stale = EACH_SLOT if slot else EACH_SAMPLE if lane else EACH_TILE
-                    _run_section(code, bounds[stale], bounds[END], state)
+                    _run_section(code, bounds[stale], bounds[END], arrays, (first, count, slot + zero, times[slot]))

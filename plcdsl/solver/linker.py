@@ -68,6 +68,7 @@ def _specialise(program: Graph, types: Ints, slots: int, stores: Ints) -> tuple[
                 literals[literal], literal = stores[old - count, k], literal + 1
         else:
             needs = SAMPLE if op == Op.UNKNOWN else FREQUENCY if op == Op.TABLE else timed if op == Op.TIME else 0
+            needs = FREQUENCY | timed if op == Op.SLOT_TABLE else needs
             renamed[old] = value
             for k in range(old_starts[old, 0], old_starts[old + 1, 0]):
                 operands[operand], operand = renamed[old_operands[k]], operand + 1
