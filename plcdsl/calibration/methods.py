@@ -21,7 +21,7 @@ METHODS = {
     "auto": "plcdsl.inference.auto.auto:calibrate",
     "vi": "plcdsl.inference.vi.vi:calibrate",
     "tmcmc": "plcdsl.inference.tmcmc:calibrate",
-    "greedy": "plcdsl.inference.greedy:search",
+    "greedy": "plcdsl.inference.greedy.search:search",
 }
 
 

@@ -23,9 +23,6 @@ from plcdsl.problem.problem import Problem
 
 SAMPLES = 30_000  # The home paper's population.
 DRAWS = 4000  # A belief keeps at most this many of the samples.
-EFFECTIVE_SHARE = (
-    0.5  # Ching and Chen raise β until the weights' coefficient of variation is 1, which leaves this share.
-)
 ACCEPTANCE = 0.25  # The step size is tuned to this rate, near the best for a random walk (Roberts, Gelman and Gilks).
 MOVES = 3  # By default, a chain steps until it has accepted this many moves on average before it gives a sample,
 MOST_STEPS = 20  # or until it has taken this many steps.
@@ -42,8 +39,15 @@ class Stage:
 
 
 def calibrate(
-    problem: Problem, rng: np.random.Generator, progress: Progress, *, samples: int = SAMPLES, steps: int | None = None
+    problem: Problem,
+    rng: np.random.Generator,
+    progress: Progress,
+    *,
+    samples: int = SAMPLES,
+    steps: int | None = None,
+    variation: float = 1.0,
 ) -> Belief:
+    """Each stage raises β until the weights have this coefficient of `variation`. Ching and Chen's is 1."""
     target = Target(problem)
     z = rng.standard_normal((samples, target.size))
     population = Population(z, target.log_likelihood(ndtr(z)))
@@ -51,7 +55,7 @@ def calibrate(
         raise no_value()
     stage, stages, evidence = Stage(0.0, 0, 1.0, first_size(target.size)), [], [0.0]
     while stage.beta < 1:
-        beta = next_beta(population.logs, stage.beta)
+        beta = next_beta(population.logs, stage.beta, variation)
         gains = (beta - stage.beta) * population.logs
         evidence.append(evidence[-1] + float(logsumexp(gains)) - math.log(samples))
         population, stage = _advance(target, population, softmax(gains), replace(stage, beta=beta), steps, rng)
@@ -75,18 +79,18 @@ def calibrate(
     return replace(belief, diagnostics=diagnostics, history={**history, "log_evidence": np.array(evidence[1:])})
 
 
-def next_beta(logs: Floats, beta: float) -> float:
-    """The highest β, up to 1, whose weights leave enough effective samples among those that have a value."""
+def next_beta(logs: Floats, beta: float, variation: float = 1.0) -> float:
+    """The highest β, up to 1, at which the weights of the samples that have a value vary no more than that."""
     below = logs[np.isfinite(logs)] - logs.max()
 
     def surplus(log_rise: float) -> float:
         weights = np.exp(math.exp(log_rise) * below)
-        return float(weights.sum() ** 2 / (weights**2).sum() / len(weights) - EFFECTIVE_SHARE)
+        return float(variation - weights.std() / weights.mean())
 
     highest = math.log(1 - beta)
     if surplus(highest) >= 0:
         return 1.0
-    # A rise that changes no weight by more than a tenth leaves enough. It must also change β, despite rounding.
+    # A rise that changes no weight by more than a tenth is allowed. It must also change β, despite rounding.
     lowest = math.log(0.1 / -below.min())
     return min(max(beta + math.exp(brentq(surplus, lowest, highest)), beta * (1 + 1e-9)), 1.0)
 

@@ -9,7 +9,7 @@ where the constants are the same for all particles. They drop out, since the par
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import torch
@@ -23,8 +23,11 @@ from plcdsl.inference.vi.program import Program, Step
 ADAGRAD_EPSILON = 1e-10  # PyTorch's guard against dividing by zero
 
 
-def closed_form_steps(program: Program, rate: float) -> Iterator[Step]:
-    """The steps of `program.steps`, for two particles or more."""
+def closed_form_steps(
+    program: Program, rate: float, estimate: Callable[[Floats], Floats] | None = None
+) -> Iterator[Step]:
+    """The steps of `program.steps`, for two particles or more. An `estimate` stands for the log-likelihood."""
+    log_likelihood = estimate or program.target.log_likelihood
     centre, unit = program.marginals(program.start)
     # The program has all shifts and then all stretches of one block, and then those of the next.
     blocks = np.split(np.arange(2 * len(centre)).reshape(2, -1), [len(program.blocks[0].centre)], axis=1)
@@ -32,7 +35,7 @@ def closed_form_steps(program: Program, rate: float) -> Iterator[Step]:
     parameters, squares = np.zeros((2, 2, len(centre)))
     peak, scale, direction = centre, unit, np.ones(len(centre))
     while True:
-        gradient = _gradient(program, peak, scale) * [direction * unit, scale < UNIFORM_SCALE]
+        gradient = _gradient(program, log_likelihood, peak, scale) * [direction * unit, scale < UNIFORM_SCALE]
         squares += gradient**2
         parameters = parameters + rate * gradient / (np.sqrt(squares) + ADAGRAD_EPSILON)
         past_one = (centre + unit * parameters[0]) % 2 - 1
@@ -41,7 +44,7 @@ def closed_form_steps(program: Program, rate: float) -> Iterator[Step]:
         yield Step(parameters.ravel()[order], np.array([peak, scale]))
 
 
-def _gradient(program: Program, peak: Floats, scale: Floats) -> Floats:
+def _gradient(program: Program, log_likelihood: Callable[[Floats], Floats], peak: Floats, scale: Floats) -> Floats:
     """An estimate of the ELBO's derivatives in the peaks and in the logarithms of the scales."""
     below = ndtr(-peak / scale)
     mass = ndtr((1 - peak) / scale) - below
@@ -50,7 +53,7 @@ def _gradient(program: Program, peak: Floats, scale: Floats) -> Floats:
     )
     e = ndtri(inside(below + mass * shares))
     log_q = -(e * e).sum(axis=1) / 2 - np.log(scale * mass * math.sqrt(2 * math.pi)).sum()
-    logs = program.target.log_likelihood(inside(peak + scale * e))
+    logs = log_likelihood(inside(peak + scale * e))
     values = np.where(np.isfinite(logs), logs, program.stand_in(logs)) - log_q
     program.elbo = float(values.mean())
     weights = (values - program.elbo) / (program.particles - 1)  # Each baseline is the mean of the other particles.

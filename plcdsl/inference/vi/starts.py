@@ -25,6 +25,10 @@ def from_prior(target: Target, family: str) -> list[Family]:
     return _blocks(target, family, centre, np.ones(target.size), np.eye(target.smooth))
 
 
+def truncated(target: Target, peak: Floats, scale: Floats) -> list[Family]:
+    return _blocks(target, "truncated_normal", peak, scale)
+
+
 def around(target: Target, family: str, best: Floats) -> list[list[Family]]:
     """Candidate starts at `best`, a point of the whole space.
 

@@ -21,8 +21,8 @@ from plcdsl.inference.vi.program import Program, Step, isolated, seeded
 from plcdsl.problem.problem import Problem
 from plcdsl.solver.threads import chunks
 
-STEPS = 2500
-RATES = {"adagrad": 0.6, "adam": 0.05}  # The first is the industrial paper's.
+PARTICLES, RATES = 14, {"adagrad": 0.6, "adam": 0.05}  # All but the last are the industrial paper's.
+DRAWS = 2000  # that a belief keeps
 WINDOW = 100  # The parameters are averaged over this many steps, which removes most of the steps' noise.
 TEST_DRAWS = 64  # Each average's ELBO is estimated from this many draws, with the same random numbers every time.
 STEADY_WINDOWS = 3  # The fit has converged when the ELBOs of this many windows in a row agree
@@ -49,16 +49,15 @@ def calibrate(
     *,
     family: str = "truncated_normal",
     gradient: str = "score",
-    particles: int = 14,
+    particles: int = PARTICLES,
     optimizer: str = "adagrad",
     rate: float | None = None,
-    steps: int = STEPS,
+    steps: int = 2500,
     start: str = "search",
-    draws: int = 2000,
 ) -> Belief:
     target = Target(problem)
     if not target.size:
-        return target.belief(np.empty((draws, 0)), np.empty(0), rng)
+        return target.belief(np.empty((DRAWS, 0)), np.empty(0), rng)
     found = auto.calibrate(target.problem, rng, progress).best if start == "search" else None
     seed = int(rng.integers(2**62))
     with isolated(rng):
@@ -74,7 +73,7 @@ def calibrate(
         is_papers = (family, gradient, optimizer) == ("truncated_normal", "score", "adagrad") and particles > 1
         ascending = closed_form_steps(program, rate) if is_papers else program.steps(optimizer, rate)
         ascent = _ascend(program, ascending, steps, seed, progress)
-        u, logs, elbo = program.draw(ascent.parameters, draws)
+        u, logs, elbo = program.draw(ascent.parameters, DRAWS)
         median = program.percentiles(program.marginals(ascent.parameters), np.array([0.5]))
 
     if not np.isfinite(logs).any():

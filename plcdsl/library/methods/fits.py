@@ -62,15 +62,15 @@ class Stored(StepOptions):
 @dataclass(frozen=True)
 class Greedy(StepOptions):
     starts: Annotated[int | None, count("starts", "random assignments of types to begin with; 10 for `tmcmc`, else 1")]
-    steps: Annotated[int, count("steps", "proposals", 200, low=0)]
+    steps: Annotated[int | None, count("steps", "proposals; 400 for `vi`, else 200", low=0)]
     changes: Annotated[int | None, count("changes", "loads that each proposal redraws; 1 for `tmcmc`, else 3")]
     keep: Annotated[
         int | None,
-        count("keep", "unknowns that a whole fit varies; 20 for `tmcmc`, and those with a share of 0.5 % for `vi`"),
+        count("keep", "unknowns that a whole fit varies; 20 for `tmcmc`, else all"),
     ]
     samples: Annotated[
         int | None,
-        count("samples", "the size of a whole fit: 30,000 samples of `tmcmc`, or 2,500 steps of `vi`", low=2),
+        count("samples", "the size of a whole fit: 30,000 samples of `tmcmc`, or 1,600 steps of `vi`", low=2),
     ]
     method: Annotated[str, word("method", "what fits each proposal", "tmcmc", "vi", "auto")]
     step_samples: Annotated[

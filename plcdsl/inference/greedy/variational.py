@@ -1,0 +1,92 @@
+"""The search by triplets with the industrial paper's own fit. The paper leaves all that is here open.
+
+Two fits from the prior differ by more than one wrong type costs, so a proposal's fit starts from the current one. Its
+scales are opened again, widely at first, so that unknowns which made up for a wrong type can leave their places. They
+narrow as the search goes on, until the fits are sharp enough to tell the type of a load that hides behind another.
+"""
+
+import math
+from collections import defaultdict, deque
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from itertools import cycle, islice
+
+import numpy as np
+
+from plcdsl.core.arrays import Floats
+from plcdsl.inference.belief import Belief, Progress, silent
+from plcdsl.inference.greedy.fitter import FEW_FREQUENCIES, Candidate
+from plcdsl.inference.greedy.triplets import Triplets
+from plcdsl.inference.target import Target, no_value
+from plcdsl.inference.vi import starts, vi
+from plcdsl.inference.vi.closed_form import closed_form_steps
+from plcdsl.inference.vi.program import Program, isolated
+from plcdsl.problem.problem import Problem
+from plcdsl.solver.threads import chunks
+
+WIDEST = 1 / math.sqrt(12)  # the spread of a prior's quantiles
+NARROWEST = WIDEST / 10
+WINDOWS = 16  # parts of a fit, each of whose average is scored
+# A median stopping rule: after these windows, a fit is dropped if it is behind both the current one and the median of
+# the last so many that got as far.
+CHECKS, RIVALS = (2, 4, 8), 20
+
+
+@dataclass(frozen=True, eq=False)
+class VariationalTriplets(Triplets):
+    length: int  # steps in a fit
+    rivals: dict[int, deque[float]] = field(default_factory=lambda: defaultdict(partial(deque, maxlen=RIVALS)))
+
+    def start(self, progress: Progress) -> Candidate:
+        target = Target(self.pruned(self.draw()[1]))
+        with isolated(self.rng):
+            *_, best = self._ascent(target, np.full(target.size, 0.5), np.full(target.size, WIDEST), progress)
+        return best
+
+    def propose(self, step: int, current: Candidate) -> Candidate:
+        target = Target(self.pruned(self.redraw(current.types)[0]))
+        width = np.geomspace(WIDEST, NARROWEST, self.steps)[step]
+        known = self.problem.space.active(current.types)[target.columns]
+        peak = np.where(known, target.space.quantiles(current.x[target.columns]), 0.5)
+        with isolated(self.rng):
+            for window, best in enumerate(self._ascent(target, peak, np.where(known, width, WIDEST), silent), 1):
+                if window in CHECKS:
+                    self.rivals[window].append(best.score)
+                    if best.score > max(current.score, float(np.median(self.rivals[window]))):
+                        break
+        return best
+
+    def _ascent(self, target: Target, peak: Floats, scale: Floats, progress: Progress) -> Iterator[Candidate]:
+        """After each window, the best of the windows' averages so far."""
+        whole, windows = target.problem, list[Candidate]()
+        if not target.size:
+            yield Candidate.of(vi.calibrate(whole, self.rng, silent), self.score(whole.anchor, target.types))
+            return
+        turns = cycle([Target(part.with_types(target.types).holding(whole.held, whole.anchor)) for part in self._parts])
+        program = Program(target, starts.truncated(target, peak, scale), False, vi.PARTICLES)
+        ascending = closed_form_steps(
+            program, vi.RATES["adagrad"], lambda u: len(self._parts) * next(turns).log_likelihood(u)
+        )
+        for window in chunks(self.length, math.ceil(self.length / WINDOWS)):
+            average = np.mean([step.marginals for step in islice(ascending, window.stop - window.start)], axis=0)
+            x = target.values(average[:1])[0]
+            belief = partial(self._belief, target, *average)
+            windows.append(Candidate(self.score(x, target.types), x, target.types, belief))
+            progress("raising the ELBO", window.stop / self.length)
+            yield min(windows, key=lambda each: each.score)
+
+    def _belief(self, target: Target, peak: Floats, scale: Floats) -> Belief:
+        with isolated(self.rng):
+            program = Program(target, starts.truncated(target, peak, scale), False, vi.PARTICLES)
+            u, logs, elbo = program.draw(program.start, vi.DRAWS)
+        if not np.isfinite(logs).any():
+            raise no_value()
+        return replace(target.belief(u[np.isfinite(logs)], peak, self.rng), diagnostics={"elbo": elbo})
+
+    @cached_property
+    def _parts(self) -> list[Problem]:
+        """The frequencies, dealt out in turn. Each step sees one part, which leaves its gradient unbiased."""
+        frequencies, places = np.unique(self.problem.data.frequency, return_inverse=True)
+        count = math.ceil(len(frequencies) / FEW_FREQUENCIES)
+        return [self.problem.only(places % count == part) for part in range(count)]
