@@ -150,11 +150,13 @@ def _from_version_1(stored: posterior.Stored, path: Path, netlist: Netlist) -> p
 
 def _from_version_2(stored: posterior.Stored, space: Space) -> posterior.Stored:
     """A fit of format version 2 took no plug to be turned round, and the modes of a cable to be as its geometry says.
-    An assumed coupler always had its lead, and a named one its circuit."""
+    An assumed coupler always had its lead, and a named one its circuit. One noise floor served a whole measurement."""
     modes = (each for each in space.unknowns if each.name.endswith(("_mode_impedance", "_mode_speed")))
     switches = {each.name: _set(False, stored) for each in space.choices if each.name.endswith(f".{TURNED.name}")}
     switches |= dict.fromkeys((f"{ASSUMED}.{LEAD.name}", f"{NAMED}.{CIRCUIT.name}"), _set(True, stored))
     unknowns = {each.name: _at(each, each.nominal, stored) for each in modes}
+    floors = {name.replace(".noise_floor", ".reflection_floor"): found for name, found in stored.unknowns.items()}
+    unknowns |= {name: found for name, found in floors.items() if name in space.names}
     return replace(stored, unknowns={**unknowns, **stored.unknowns}, choices={**switches, **stored.choices})
 
 

@@ -180,6 +180,11 @@ class Noise:
     phase_sigma: Expr
     nu: Expr
     floor: Expr | None = None  # the level in dB of complex noise that is added to each reading, if the model has any
+    reflection_floor: Expr | None = None  # that of the reflections, where there are transmissions too
+
+    def floor_of(self, quantity: Quantity) -> Expr | None:
+        """An analyser's imperfect directivity and connectors add far more to a reflection than its receiver does."""
+        return (self.reflection_floor if quantity in REFLECTIONS else None) or self.floor
 
 
 @dataclass(frozen=True, eq=False)

@@ -176,7 +176,7 @@ class Catalogue:
 
     def data(self, measurement: Measurement, readings: Readings, averaged: bool, phase: bool) -> Data:
         noise, count = measurement.noise, len(readings.frequency)
-        additive = (-1, -math.inf) if noise.floor is None else _figure(noise.floor)
+        additive = _figure(own) if (own := noise.floor_of(readings.quantity)) else (-1, -math.inf)
         figures = _figure(noise.phase_sigma if phase else noise.sigma), _figure(noise.nu), additive
         level = self.levels.setdefault(figures, len(self.levels))
         if phase and readings.phase_deg is not None:

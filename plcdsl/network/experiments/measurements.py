@@ -18,7 +18,7 @@ from plcdsl.network.experiments.reports import Reports
 from plcdsl.network.names.includes import Files
 from plcdsl.network.names.labels import Label
 from plcdsl.network.names.scopes import Symbol
-from plcdsl.network.records import Measurement, Network, Noise, Readings, Synthetic, Visit
+from plcdsl.network.records import REFLECTIONS, Measurement, Network, Noise, Readings, Synthetic, Visit
 from plcdsl.network.values.evaluation import Values
 from plcdsl.network.values.options import Chosen, Options
 from plcdsl.network.values.settings import Settings
@@ -93,12 +93,13 @@ class Sources:
             phase = any(readings.phase_deg is not None for readings in data)
         gain, delay = given.get("gain", ZERO), given.get("delay", ZERO)
         factor = ONE if gain.value == delay.value == 0 else exp(gain * (math.log(10) / 20) - S * delay)
-        noise = self.settings.noise or self._own_noise(label, phase, chosen)
+        kinds = set() if isinstance(data, Synthetic) else {readings.quantity in REFLECTIONS for readings in data}
+        noise = self.settings.noise or self._own_noise(label, phase, len(kinds) > 1, chosen)
         self.values.unknowns.use("fixture", None, [], [gain, delay])
-        self.values.unknowns.use("noise", None, [noise.sigma, noise.phase_sigma, noise.nu, noise.floor or ZERO])
+        self.values.unknowns.use("noise", None, [figure or ZERO for figure in vars(noise).values()])
         return Measurement(label.path, scenario, data, noise, statement.name.span, factor, given.get("floor"))
 
-    def _own_noise(self, label: Label, phase: bool, chosen: Chosen) -> Noise:
+    def _own_noise(self, label: Label, phase: bool, has_both_kinds: bool, chosen: Chosen) -> Noise:
         is_report = chosen.method == "report"
         additive = "floor" not in chosen.options and not is_report
 
@@ -107,7 +108,9 @@ class Sources:
 
         sigma, nu = level("noise", 0, REPORT_PRIOR if is_report else NOISE_PRIOR), level("nu", 1, NU_PRIOR, "")
         phase_sigma = level("phase_noise", 2, NOISE_PRIOR) if phase else sigma
-        return Noise(sigma, phase_sigma, nu, level("noise_floor", 3, FLOOR_PRIOR) if additive else None)
+        floor = level("noise_floor", 3, FLOOR_PRIOR) if additive else None
+        reflection_floor = level("reflection_floor", 4, FLOOR_PRIOR) if additive and has_both_kinds else None
+        return Noise(sigma, phase_sigma, nu, floor, reflection_floor)
 
     def _has_sound_ports(self, network: Network) -> bool:
         everyone = [*network.transmitters.values(), *network.receivers.values()]

@@ -13,6 +13,7 @@ SUBSTITUTES = {
     "phase_noise": ("phase_noise", "noise"),
     "nu": ("nu",),
     "noise_floor": ("noise_floor",),
+    "reflection_floor": ("reflection_floor", "noise_floor"),
 }
 
 
