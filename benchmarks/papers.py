@@ -34,7 +34,7 @@ class Study:
     network: Callable[[int], str]
     networks: int  # by default
     full: tuple[str, ...]  # the paper's method, as statements
-    reduced: tuple[str, ...]  # the same, cut down where it would take hours
+    reduced: tuple[str, ...]  # the same, cut down to about a minute for each network
     tables: Callable[[Sequence[Scores]], list[str]]
     after: tuple[str, ...] = ()  # for either method
 
@@ -110,7 +110,7 @@ STUDIES = {
         motors_or_constants,
         3,
         (STUDENT, "search fit : greedy(method = vi)"),
-        (STUDENT, "search fit : greedy(steps = 60, samples = 200, method = vi)"),
+        (STUDENT, "search fit : greedy(steps = 100, samples = 800, method = vi)"),
         motors,
     ),
     "home": Study(
@@ -134,7 +134,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", nargs="*", metavar="TABLE", help=f"{', '.join(STUDIES)}; by default all")
     parser.add_argument("--method", choices=("paper", "default"), default="paper")
-    parser.add_argument("--full", action="store_true", help="the papers' own settings, which take hours")
+    parser.add_argument(
+        "--full", action="store_true", help="the full settings of the searches: some minutes for each network"
+    )
     parser.add_argument("--networks", type=int, help="for each table")
     parser.add_argument("--seed", type=int, default=FIRST_SEED, help="of the first network")
     parser.add_argument("--jobs", type=int, help="networks at a time, each on one core; by default all cores")

@@ -27,7 +27,7 @@ def found(**options):
     "options",
     [
         {"starts": 4, "steps": 12, "samples": 60},
-        {"method": "vi", "steps": 12, "samples": 200},
+        {"method": "vi", "steps": 40, "samples": 64},
     ],
     ids=str,
 )
@@ -59,7 +59,7 @@ def test_types_without_unknowns_are_compared_as_they_are():
 
 
 def test_fits_on_parts_of_the_frequencies_have_the_posterior_of_all():
-    problem = problem_of(tee(load="resistive | short", noise=1).replace("points = 32", "points = 50"))
+    problem = problem_of(tee(noise=1).replace("points = 32", "points = 50"))
     belief = search(problem, np.random.default_rng(0), silent, method="vi", steps=4, samples=400)
     assert_matches_quadrature(belief, problem)
 

@@ -25,9 +25,9 @@ from plcdsl.inference.vi.program import Program, isolated
 from plcdsl.problem.problem import Problem
 from plcdsl.solver.threads import chunks
 
-WIDEST = 1 / math.sqrt(12)  # the spread of a prior's quantiles
-NARROWEST = WIDEST / 10
-WINDOWS = 16  # parts of a fit, each of whose average is scored
+SPREAD = 1 / math.sqrt(12)  # of a prior's quantiles; the unknowns of a new type start with no less
+LAST_SCALE = SPREAD / 10  # of the last proposal's start; the first one's is the paper's
+WINDOWS = 16  # parts of a fit, over each of which it is averaged and scored
 # A median stopping rule: after these windows, a fit is dropped if it is behind both the current one and the median of
 # the last so many that got as far.
 CHECKS, RIVALS = (2, 4, 8), 20
@@ -41,16 +41,19 @@ class VariationalTriplets(Triplets):
     def start(self, progress: Progress) -> Candidate:
         target = Target(self.pruned(self.draw()[1]))
         with isolated(self.rng):
-            *_, best = self._ascent(target, np.full(target.size, 0.5), np.full(target.size, WIDEST), progress)
+            *_, best = self._ascent(
+                target, np.full(target.size, 0.5), np.full(target.size, starts.PAPERS_SCALE), progress
+            )
         return best
 
     def propose(self, step: int, current: Candidate) -> Candidate:
         target = Target(self.pruned(self.redraw(current.types)[0]))
-        width = np.geomspace(WIDEST, NARROWEST, self.steps)[step]
+        width = np.geomspace(starts.PAPERS_SCALE, LAST_SCALE, self.steps)[step]
         known = self.problem.space.active(current.types)[target.columns]
         peak = np.where(known, target.space.quantiles(current.x[target.columns]), 0.5)
+        scale = np.where(known, width, max(width, SPREAD))
         with isolated(self.rng):
-            for window, best in enumerate(self._ascent(target, peak, np.where(known, width, WIDEST), silent), 1):
+            for window, best in enumerate(self._ascent(target, peak, scale, silent), 1):
                 if window in CHECKS:
                     self.rivals[window].append(best.score)
                     if best.score > max(current.score, float(np.median(self.rivals[window]))):
@@ -58,31 +61,34 @@ class VariationalTriplets(Triplets):
         return best
 
     def _ascent(self, target: Target, peak: Floats, scale: Floats, progress: Progress) -> Iterator[Candidate]:
-        """After each window, the best of the windows' averages so far."""
+        """After each window, the best fit so far. Its point is its peak or, while it is wide, one of a few draws."""
         whole, windows = target.problem, list[Candidate]()
         if not target.size:
             yield Candidate.of(vi.calibrate(whole, self.rng, silent), self.score(whole.anchor, target.types))
             return
         turns = cycle([Target(part.with_types(target.types).holding(whole.held, whole.anchor)) for part in self._parts])
-        program = Program(target, starts.truncated(target, peak, scale), False, vi.PARTICLES)
-        ascending = closed_form_steps(
-            program, vi.RATES["adagrad"], lambda u: len(self._parts) * next(turns).log_likelihood(u)
-        )
+
+        def estimate(u: Floats) -> Floats:
+            return len(self._parts) * next(turns).log_likelihood(u)
+
+        ascending = closed_form_steps(_program(target, peak, scale), vi.RATES["adagrad"], estimate)
         for window in chunks(self.length, math.ceil(self.length / WINDOWS)):
             average = np.mean([step.marginals for step in islice(ascending, window.stop - window.start)], axis=0)
-            x = target.values(average[:1])[0]
-            belief = partial(self._belief, target, *average)
-            windows.append(Candidate(self.score(x, target.types), x, target.types, belief))
+            fit = _program(target, *average)
+            u, logs, _ = fit.draw(fit.start, vi.PARTICLES)
+            u, logs = np.vstack([average[0], u]), np.append(target.log_likelihood(average[:1]), logs)
+            best = u[np.argmax(logs)]
+            (x,), belief = target.values(best[None]), partial(self._belief, fit, best)
+            windows.append(Candidate(-float(logs.max()), x, target.types, belief))
             progress("raising the ELBO", window.stop / self.length)
             yield min(windows, key=lambda each: each.score)
 
-    def _belief(self, target: Target, peak: Floats, scale: Floats) -> Belief:
+    def _belief(self, fit: Program, best: Floats) -> Belief:
         with isolated(self.rng):
-            program = Program(target, starts.truncated(target, peak, scale), False, vi.PARTICLES)
-            u, logs, elbo = program.draw(program.start, vi.DRAWS)
+            u, logs, elbo = fit.draw(fit.start, vi.DRAWS)
         if not np.isfinite(logs).any():
             raise no_value()
-        return replace(target.belief(u[np.isfinite(logs)], peak, self.rng), diagnostics={"elbo": elbo})
+        return replace(fit.target.belief(u[np.isfinite(logs)], best, self.rng), diagnostics={"elbo": elbo})
 
     @cached_property
     def _parts(self) -> list[Problem]:
@@ -90,3 +96,7 @@ class VariationalTriplets(Triplets):
         frequencies, places = np.unique(self.problem.data.frequency, return_inverse=True)
         count = math.ceil(len(frequencies) / FEW_FREQUENCIES)
         return [self.problem.only(places % count == part) for part in range(count)]
+
+
+def _program(target: Target, peak: Floats, scale: Floats) -> Program:
+    return Program(target, starts.truncated(target, peak, scale), False, vi.PARTICLES)

@@ -14,15 +14,16 @@ from plcdsl.core.priors import slopes_in_z
 from plcdsl.inference.target import Target
 from plcdsl.inference.vi.families import Family, FullRank, MeanField, Truncated
 
+PAPERS_SCALE = 1.0  # The industrial paper starts from a standard normal, cut to [0, 1].
 DISTANCES = 2.0 ** np.arange(-24, 1.1, 0.5)  # The density is probed this far from the best point, on either side.
 FALL = 2.0  # A Gaussian's log density falls by this much at two standard deviations from its peak.
 DAMPINGS = (0, 1e-4, 1e-3, 1e-2, 1e-1, 1)  # Each is added to a full-rank start's precision, to weaken its correlations.
 
 
 def from_prior(target: Target, family: str) -> list[Family]:
-    """The paper's start is a normal of scale 1, cut to [0, 1]. The other families hold the prior itself."""
-    centre = np.full(target.size, 0.5 if family == "truncated_normal" else 0.0)
-    return _blocks(target, family, centre, np.ones(target.size), np.eye(target.smooth))
+    """The paper's start. The other families hold the prior itself."""
+    centre, scale = (0.5, PAPERS_SCALE) if family == "truncated_normal" else (0.0, 1.0)
+    return _blocks(target, family, np.full(target.size, centre), np.full(target.size, scale), np.eye(target.smooth))
 
 
 def truncated(target: Target, peak: Floats, scale: Floats) -> list[Family]:
