@@ -149,9 +149,10 @@ def _from_version_1(stored: posterior.Stored, path: Path, netlist: Netlist) -> p
 
 
 def _from_version_2(stored: posterior.Stored, space: Space) -> posterior.Stored:
-    """A fit of format version 2 took no plug to be turned round, and the modes of a cable to be as its geometry says.
+    """A fit of format version 2 took no plug to be turned round, and a cable's modes and metal to be as stated.
     An assumed coupler always had its lead, and a named one its circuit. One noise floor served a whole measurement."""
-    modes = (each for each in space.unknowns if each.name.endswith(("_mode_impedance", "_mode_speed")))
+    endings = "_mode_impedance", "_mode_speed", "_conductivity", ".mode_impedance_scale"
+    modes = (each for each in space.unknowns if each.name.endswith(endings))
     switches = {each.name: _set(False, stored) for each in space.choices if each.name.endswith(f".{TURNED.name}")}
     switches |= dict.fromkeys((f"{ASSUMED}.{LEAD.name}", f"{NAMED}.{CIRCUIT.name}"), _set(True, stored))
     unknowns = {each.name: _at(each, each.nominal, stored) for each in modes}

@@ -1,7 +1,7 @@
 """The cable models: from geometry and materials to the modes of a line."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
 
@@ -66,22 +66,24 @@ REAL_WIRES = (*WIRES, replace(LOSS_TANGENT, default=None), CONDUCTIVITY, LOSS_SL
 MODES = (
     Parameter("mode_impedance_ratio", "", "factor on the impedance of its second kind of modes", 1.0, positive=True),
     Parameter("mode_speed_ratio", "", "factor on their speed", 1.0, positive=True),
+    Parameter("mode_impedance_scale", "", "one cable's further factor on their impedance", 1.0, positive=True),
 )
-UNSHARED = {parameter.name for parameter in (LENGTH, *DEPARTURES)}
+UNSHARED = {parameter.name for parameter in (LENGTH, *DEPARTURES, *MODES)}
 
 
 def cable_model(
     name: str,
     summary: str,
     parameters: tuple[Parameter, ...],
-    section: Callable[[Arguments, int], Section],
+    sections: Callable[[Arguments, int], Sequence[Section]],
     rules: Callable[[Arguments, Site], tuple[Rule, ...]] = lambda arguments, site: (),
 ) -> Model:
-    """A site has many cables of a few kinds, so those that differ only in length and departures share one section."""
+    """A site has many cables of a few kinds, so those that differ only in length and departures share their
+    `sections`, of which there is one for each kind of modes."""
 
     @lru_cache(maxsize=256)
-    def shared(wires: int, *given: tuple[str, Operand]) -> Section:
-        return section({key: (constant(value),) for key, value in given}, wires)
+    def shared(wires: int, *given: tuple[str, Operand]) -> Sequence[Section]:
+        return sections({key: (constant(value),) for key, value in given}, wires)
 
     def build(arguments: Arguments, site: Site) -> Equivalent:
         given = ((key, x if x.value is None else x.value) for key, (x,) in arguments.items() if key not in UNSHARED)
@@ -91,8 +93,10 @@ def cable_model(
     return Model("cable", name, summary, parameters, build, rules)
 
 
-def _departing(section: Section, arguments: Arguments) -> Section:
+def _departing(sections: Sequence[Section], arguments: Arguments) -> Section:
     """A power of the slowness has that multiple of the loss angle, and is as causal as the slowness itself."""
+    (first, *others), (ratio, speed, own) = sections, (arguments.get(each.name, (ONE,))[0] for each in MODES)
+    section = section_of(first, *(scaled(modes, invert(speed), ratio * own / speed) for modes in others))
     if "loss_scale" not in arguments:
         return section
     (loss,), (impedance,) = arguments["loss_scale"], arguments["impedance_scale"]
@@ -150,7 +154,7 @@ def _is_causal(arguments: Arguments) -> bool:
     return tangent.value != 0 and not (_is_formula(permittivity) or _is_formula(tangent))
 
 
-def _thin_wire(arguments: Arguments, wires: int) -> Section:
+def _thin_wire(arguments: Arguments, wires: int) -> list[Section]:
     radius, spacing = geometry_of(arguments)
     direct = invert(math.pi * arguments["conductivity"][0] * radius * radius)
     corner = direct * (4 / MU_0)  # the frequency at which the radius is two skin depths
@@ -167,15 +171,11 @@ def _thin_wire(arguments: Arguments, wires: int) -> Section:
             for k in range(2, wires - 1)
         )
         modes.append(Mode(patterns, *waves(slowness, MU_0 / math.tau * (apart - diagonals), metal)))
-    return section_of(*(mode.branches for mode in modes))
+    return [mode.branches for mode in modes]
 
 
-def _real(layout: Callable[[int], Layout], arguments: Arguments, wires: int) -> Section:
-    first, *others = close_wires(
-        layout(wires), *geometry_of(arguments), arguments["conductivity"][0], slowness_of(arguments)
-    )
-    impedance, speed = (arguments.get(parameter.name, (ONE,))[0] for parameter in MODES)
-    return section_of(first, *(scaled(modes, invert(speed), impedance / speed) for modes in others))
+def _real(layout: Callable[[int], Layout], arguments: Arguments, wires: int) -> list[Section]:
+    return close_wires(layout(wires), *geometry_of(arguments), arguments["conductivity"][0], slowness_of(arguments))
 
 
 def _with_modes(fewest_wires: int) -> tuple[Parameter, ...]:
@@ -200,14 +200,14 @@ def _earth_in_the_middle(flat: Model) -> Model:
     return replace(flat, name="flat_earthed", summary=summary, build=build)
 
 
-def _pair(name: str, wires: int, propagation: Expr, admittance: Expr) -> Section:
+def _pair(name: str, wires: int, propagation: Expr, admittance: Expr) -> list[Section]:
     """A line of two conductors, from its loop's γ and Yc. The pattern (1, −1)/√2 sees twice that admittance."""
     if wires != 2:
         raise refuse(f"`{name}` has two conductors, but this cable carries {wires}", hint="name two of them with `on`")
-    return Mode(polygon_patterns(2)[0], propagation, 2 * admittance).branches
+    return [Mode(polygon_patterns(2)[0], propagation, 2 * admittance).branches]
 
 
-def _coax(arguments: Arguments, wires: int) -> Section:
+def _coax(arguments: Arguments, wires: int) -> list[Section]:
     (inner,), (outer,) = arguments["inner_radius"], arguments["outer_radius"]
     metal = (invert(inner) + invert(outer)) / math.tau * sqrt(MU_0 / arguments["conductivity"][0]) * sqrt(PER_S)
     return _pair("coax", wires, *waves(slowness_of(arguments), MU_0 / math.tau * ln(outer / inner), metal))
@@ -220,7 +220,7 @@ def _shield_outside(arguments: Arguments, site: Site) -> tuple[Rule, ...]:
     )
 
 
-def _rlgc(arguments: Arguments, wires: int) -> Section:
+def _rlgc(arguments: Arguments, wires: int) -> list[Section]:
     capacitance = arguments["C"][0] + arguments["G"][0] * PER_S
     slowness = sqrt((arguments["L"][0] + arguments["R"][0] * PER_S) * capacitance)
     return _pair("rlgc", wires, S * slowness, capacitance / slowness)

@@ -12,7 +12,7 @@ from plcdsl.library.close_wires import skin_excess
 from plcdsl.library.cross_sections import Circle, field_modes
 from plcdsl.library.equivalent import Equivalent
 from plcdsl.library.field import polygon
-from plcdsl.library.lines import MU_0, PER_S, Mode, Section, rewired, section_of, waves
+from plcdsl.library.lines import MU_0, PER_S, Mode, Section, rewired, waves
 from plcdsl.library.signature import Arguments, Model, Parameter, Site
 
 _UNIT = MU_0 / math.tau
@@ -28,7 +28,7 @@ _SCREEN = Parameter(
 )
 
 
-def _section(circles: tuple[Circle, ...], carrying: int, is_screened: bool, arguments: Arguments) -> Section:
+def _section(circles: tuple[Circle, ...], carrying: int, is_screened: bool, arguments: Arguments) -> list[Section]:
     """Each mode has the metal's impedance of `close_wires`, summed over unequal wires. A screen is a thick wall."""
     (conductivity,), slowness, excess, skin = arguments["conductivity"], slowness_of(arguments), {}, {}
     for radius in {each.radius for each in circles}:
@@ -50,7 +50,7 @@ def _section(circles: tuple[Circle, ...], carrying: int, is_screened: bool, argu
             )
             metal += _UNIT * invert(1 / mode.shortfall + invert(sum(parts, ZERO)))
         modes.append(Mode((mode.currents[:carrying],), *waves(slowness, constant(_UNIT * mode.inductance), metal)))
-    return section_of(*(mode.branches for mode in modes))
+    return [mode.branches for mode in modes]
 
 
 def _known(name: str, value: Expr) -> float:

@@ -96,6 +96,11 @@ class Problem:
             kept[rows] = np.isin(at, evenly(below, points) if weights is None else by_weight(weights, points))
         return kept
 
+    def resolved(self, points: int = 0) -> Self:
+        """With a long sweep thinned to the knots of the curves, which have no finer features, or else to `points`."""
+        seen = self.thinned(np.inf, len(self.free_curves.knots) if self.free_curves else points)
+        return self if seen.all() else self.only(seen)
+
     @property
     def first_types(self) -> Ints:
         """Those that a fit starts from."""

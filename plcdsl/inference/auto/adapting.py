@@ -48,7 +48,7 @@ class Adapting:
 
     def needs_moves(self, members: list[Member]) -> bool:
         nats = unexplained(members[0], self.problem, self.loss).sum()
-        return bool(nats > self.tuning.worth_a_move)
+        return bool(nats > self.tuning.clear)
 
     def moved(self, members: list[Member]) -> list[Member]:
         """A crossover and a redraw of the best member, side by side. One that gains takes its place."""
@@ -72,7 +72,7 @@ class Adapting:
     def _adapted(self, member: Member) -> Member:
         if member.unknowns:  # Before its first descent, no option can show what it gains.
             member = member.with_best_options(self.problem, self.loss, self.tuning.left_behind)
-        return member.adapted(self.problem, self.loss, self.tuning.walls[0], self.tuning)
+        return member.adapted(self.problem, self.loss, self.tuning.wall, self.tuning)
 
     def _margin(self, best: Member) -> float:
         return max(self.tuning.left_behind, self.tuning.near_mode * best.unknowns)
@@ -95,25 +95,23 @@ def with_other_options(problem: Problem, members: list[Member], tuning: Tuning) 
     return members + others[: tuning.first_members]
 
 
-def finished(
-    problem: Problem, members: list[Member], walls: Sequence[float], tuning: Tuning, progress: Progress
-) -> list[Optimum]:
-    """In their order. The noise and the prior's centre are now the true ones, and each of the `walls` has a round."""
-    problem = on_knots(problem)
+def finished(problem: Problem, members: list[Member], wall: float, tuning: Tuning, progress: Progress) -> list[Optimum]:
+    """In their order. The noise and the prior's centre are now the true ones, and each round has a steeper wall.
+
+    A result holds the nearest passive loads. Where the data are very precise, even a slight step to those would spoil
+    the fit, so the rounds go on until it hardly moves the best member's residual.
+    """
+    problem = problem.resolved()
     stage, members = up_to(problem, np.inf, tuning.most_points), [replace(each, centre=0.0) for each in members]
-    for index, wall in enumerate(walls):
-        progress("settling the fit", index / (len(walls) + 1))
+    for index in range(2 * tuning.few_steps):
+        progress("settling the fit", index / (index + 2))
         loss = rough_noise(stage, members[0], 1.0, tuning)
         members = in_parallel(partial(Member.adapted, problem=stage, loss=loss, wall=wall, tuning=tuning), members)
+        if wall <= tuning.last_wall and members[0].is_all_but_passive(stage):
+            break
+        wall /= 2
     loss = rough_noise(problem, members[0], 1.0, tuning)
-    return in_parallel(lambda member: member.fit(problem, loss, walls[-1], tuning), members)
-
-
-def on_knots(problem: Problem) -> Problem:
-    """A curve has no finer features than its knots, so a longer sweep is thinned to those."""
-    assert problem.free_curves is not None
-    seen = problem.thinned(np.inf, len(problem.free_curves.knots))
-    return problem if seen.all() else problem.only(seen)
+    return in_parallel(lambda member: member.fit(problem, loss, wall, tuning), members)
 
 
 def rough_noise(problem: Problem, member: Member, factor: float, tuning: Tuning) -> Student:

@@ -15,7 +15,6 @@ from plcdsl.inference.auto.adapting import (
     Adapting,
     finished,
     first_members,
-    on_knots,
     with_other_options,
 )
 from plcdsl.inference.auto.attention import faint_parts
@@ -70,7 +69,7 @@ class Attempts:
 
     def with_curves(self, fits: Sequence[Optimum]) -> list[Optimum]:
         """The first attempt leaves the switches as they are likeliest, such as that for an undeclared coupler."""
-        problem, tuning, choices = on_knots(self.problem), self.tuning, self.problem.open_choices
+        problem, tuning, choices = self.problem, self.tuning, self.problem.open_choices
         choices = choices if fits else choices[problem.space.typed[choices]]
         parts = [up_to(problem, top, tuning.most_points) for top in self.tops]
         stages = (Adapting(part, choices, tuning, self.rng) for part in parts)
@@ -78,7 +77,7 @@ class Attempts:
         for part, members in zip(parts, climb(stages, len(parts), first, tuning, self.progress), strict=True):
             self.trace.append(float(np.sqrt(np.mean(members[0].residuals(part) ** 2))))
         members = with_other_options(problem, members[:FEWEST_MEMBERS], tuning)
-        return finished(problem, members, tuning.walls, tuning, self.progress)
+        return finished(problem, members, tuning.wall, tuning, self.progress)
 
     def linearised(self, fits: Sequence[Optimum]) -> list[Optimum]:
         """Few frequencies serve, unless there are types to choose, or unknowns enough to fit their noise."""
@@ -144,9 +143,7 @@ class Attempts:
         tuning, unknowns = self.tuning, len(fit.landscape.columns(fit.point.types))
         moves = self.effort * tuning.affordable(tuning.pass_work, self.problem.work, unknowns)
         passes = min(most, math.ceil(moves / (unknowns + 1)))
-        return searched_around(
-            fit, self.moves, donors, self.rivals, self.rng, passes, tuning.quiet_passes, self.progress
-        )
+        return searched_around(fit, self.moves, donors, self.rivals, self.rng, passes, tuning.patience, self.progress)
 
     def _hopped(
         self, points: Sequence[Point], landscapes: Sequence[Landscape], fits: Sequence[Optimum]

@@ -40,7 +40,7 @@ def calibrate(
     """
     search = Search(problem, effort, tuning, rng, progress)
     fits = resumed(search, start) if start else search.run()
-    if search.problem is not problem:
+    if search.problem is not problem and not problem.free_curves:
         fits = [settle(problem, fits[0].point, tuning)]
     best, shares = fits[0], shares_of(fits)
     kept = np.flatnonzero(shares > shares.max() * np.exp(-tuning.close))
@@ -68,7 +68,7 @@ def _with_discrepancy(problem: Problem, wider: Problem, fits: list[Optimum], pro
         return fits
     tuning, kernel = fits[0].landscape.tuning, Kernel.of(wider.free_curves, fits[0].misfit_db / DB_PER_NEPER)
     members = [Member.at(fit, kernel) for fit in fits]
-    return finished(problem.with_curves_of(wider), members, tuning.walls[1:], tuning, progress)
+    return finished(problem.with_curves_of(wider), members, 2 * tuning.last_wall, tuning, progress)
 
 
 def _sample(

@@ -53,7 +53,7 @@ def annealed(problem: Problem, choices: list[int], tuning: Tuning, rng: np.rando
         landscape = Landscape(part, loss, tuning)
         point = landscape.descend(landscape.point(z, types), tolerance=tuning.loose, steps=tuning.annealed_steps)
         types, change = _gibbs_sweep(landscape, point, groups, rng)
-        z = landscape.point(point.z + np.outer(tuning.making_way, change), types).z
+        z = landscape.point(point.z + np.outer([0, *tuning.step_lengths], change), types).z
     return z, types
 
 

@@ -79,11 +79,11 @@ class Hopping:
         stage, moves, tuning, best = self.landscape, self.moves, self.moves.tuning, chain
         by_part, by_datum = attention(stage, moves, chain.point)
         for _ in range(tuning.hops):
-            point, slack = chain.point, tuning.temperature * rng.exponential()
+            point, slack = chain.point, tuning.settled * rng.exponential()
             move = Proposal(moves, point, moves.parts[rng.choice(len(by_part), p=by_part)], donors, rng).draw()
             goal = point.cost + slack + stage.spared(point.types, move.types)
             landed = stage.descend(land(stage, move, by_datum, rng), goal, steps=tuning.move_steps)
-            if landed.cost < goal + tuning.temperature:
+            if landed.cost < goal + tuning.settled:
                 reached = Chain(landed, stage.negative_log_evidence(landed))
                 chain = reached if reached.negative_log_evidence < chain.negative_log_evidence + slack else chain
                 best = ranked([best, chain])[0]

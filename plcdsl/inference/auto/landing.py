@@ -39,7 +39,7 @@ def aim(landscape: Landscape, move: Move, tangent: Linearisation, rng: np.random
     moved = [column for part in move.parts for column in part.columns]
     if move.alone:
         moved, (column,) = list(move.redrawn), move.redrawn
-        z = z[abs(z[:, column] - move.z[column]) > landscape.tuning.elsewhere * tangent.spreads.get(column, 0.0)]
+        z = z[abs(z[:, column] - move.z[column]) > landscape.tuning.far * tangent.spreads.get(column, 0.0)]
         if not len(z):
             return move.z, np.inf
     others, roots = ~np.isin(tangent.columns, moved), tangent.whitened.roots

@@ -56,10 +56,8 @@ class Landscape:
 
     def passive_curves(self, z: Floats) -> Curves | None:
         """With each load brought to the nearest passive one, as a result keeps them."""
-        if not (self.basis and (curves := self.curves(z))):
-            return None
-        excess = self.basis.kernel.dictionary.passivity.excess(curves.values)
-        return replace(curves, values=(curves.values - excess).astype(np.complex64))
+        curves = self.curves(z)
+        return self.basis.kernel.dictionary.passivity.nearest(curves) if self.basis and curves else None
 
     def residuals(self, z: Floats, types: Ints) -> Floats:
         return self.problem.residuals(values(self.problem, z), types, self.curves(z))
@@ -112,7 +110,7 @@ class Landscape:
 
     def spared(self, before: Ints, after: Ints) -> float:
         """About the evidence that types with fewer unknowns gain, so that their cost may be this much higher."""
-        return self.tuning.penalty * max(0, len(self.columns(before)) - len(self.columns(after)))
+        return self.tuning.settled * max(0, len(self.columns(before)) - len(self.columns(after)))
 
     def descend(
         self,
@@ -122,18 +120,21 @@ class Landscape:
         steps: int | None = None,
         until: Callable[[Point], bool] = lambda point: False,
         columns: Ints | None = None,
-        most_steps: int | None = None,
     ) -> Point:
-        """Levenberg–Marquardt, on all columns or on some. It gives up once the `goal` is out of reach."""
+        """Levenberg–Marquardt, on all columns or on some. It gives up once the `goal` is out of reach.
+
+        Beyond so many `steps` it goes on only while it gains fast, and not at all with curves, whose steps cost more.
+        """
         tuning, damping = self.tuning, self.tuning.first_damping
         tolerance = tuning.tolerance(
             tolerance or tuning.rough, len(self.columns(point.types) if columns is None else columns)
         )
-        for step in range((most_steps or tuning.most_steps) if np.isfinite(point.cost) else 0):
+        most = steps if steps and self.basis else tuning.most_steps
+        for step in range(most if np.isfinite(point.cost) else 0):
             better, damping = self.step(point, self.linearise(point, columns), damping, tolerance)
             gain, point = point.cost - better.cost, better
             is_overdue = steps is not None and step + 1 >= steps
-            is_settled = gain < tolerance * (tuning.still_falling if is_overdue else 1)
+            is_settled = gain < tolerance * (tuning.catch_up if is_overdue else 1)
             is_hopeless = step > 0 and point.cost - goal > tuning.catch_up * gain
             if is_settled or is_hopeless or until(point):
                 break

@@ -145,7 +145,7 @@ def _attempt(fit: Optimum, point: Point, screen: Screen, job: tuple[Move, np.ran
     gain = _gain(screen.landscape, screen.point, landed, move, rng)
     if screen.landscape is whole:
         return gain, landed
-    if gain < tuning.promising:
+    if gain < tuning.settled:
         return min(gain, 0), landed
     # Both modes lean towards the sample's own noise, so only their difference is carried over.
     start = whole.point(np.stack([landed.z, landed.z - screen.point.z + point.z]), move.types)

@@ -42,12 +42,11 @@ def settle(problem: Problem, point: Point, tuning: Tuning, basis: Basis | None =
     """Descends under the problem's own likelihood, and infers the noise levels, in turn."""
     landscape = Landscape(problem, Squares(np.ones(len(problem.data))), tuning, basis=basis, wall=wall)
     determined, cost, precise, noise = basis.size / 2 if basis else 0.0, np.inf, False, None
-    for _ in range(1 if basis else tuning.settling_rounds):
+    rounds, steps = (1, tuning.few_steps) if basis else (tuning.settling_rounds, None)
+    for _ in range(rounds):
         noise = NoiseLevels(problem, landscape.residuals(point.z[None], point.types)[0], determined, noise)
         landscape = replace(landscape, loss=Errors(problem.likelihood, noise.x), precise=precise)
-        point = landscape.descend(
-            landscape.enter(point), tolerance=tuning.fine, most_steps=tuning.few_steps if basis else None
-        )
+        point = landscape.descend(landscape.enter(point), tolerance=tuning.fine, steps=steps)
         tangent = landscape.linearise(point)
         determined = tangent.determined
         if not precise and tangent.is_blurred():

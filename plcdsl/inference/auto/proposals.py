@@ -70,9 +70,10 @@ class Proposal:
         return Move((self.part,), self.point.z, self.point.types, redrawn)
 
     def some(self) -> Move | None:
+        """Each of the node's unknowns by the toss of a coin."""
         parts = next(parts for parts in self.moves.nodes if self.part in parts)
         columns = [column for part in parts for column in self.moves.active(part, self.point.types).values()]
-        chosen = [column for column in columns if self.rng.random() < self.moves.tuning.redrawn_share]
+        chosen = [column for column in columns if self.rng.integers(2)]
         return Move(parts, self.point.z, self.point.types, tuple(chosen or [self._pick(columns)])) if columns else None
 
     def _pick(self, options: Sequence[Option]) -> Option:

@@ -110,7 +110,7 @@ def descended(problem: Problem, start: Start) -> Mode:
     """A short descent on the whole band, which another may carry on."""
     if not problem.free_curves:
         return Mode.of(problem, settle(problem, start.point(problem), TUNING))
-    return Mode.of(problem, finished(problem, [start.member(problem)], TUNING.walls[1:], TUNING, silent)[0])
+    return Mode.of(problem, finished(problem, [start.member(problem)], 2 * TUNING.last_wall, TUNING, silent)[0])
 
 
 def resumed(search: Search, start: Start) -> list[Optimum]:
@@ -120,5 +120,5 @@ def resumed(search: Search, start: Start) -> list[Optimum]:
         search.record(search.attempts.settled([start.point(problem)], ()))
         return search.run()
     members = with_other_options(problem, [start.member(problem)], tuning)
-    search.record(finished(problem, members, tuning.walls, tuning, search.progress))
+    search.record(finished(problem, members, tuning.wall, tuning, search.progress))
     return search.fits

@@ -30,7 +30,7 @@ def weigh(fit: Optimum, moves: Moves, rivals: Rivals, rng: np.random.Generator) 
         parts, rng = job
         points = [best]
         unknowns = sum(len(moves.active(part, best.types)) for part in parts)
-        goal = best.cost + tuning.close + tuning.penalty * unknowns
+        goal = best.cost + tuning.close + tuning.settled * unknowns
 
         def is_new(point: Point) -> bool:
             return all(differ(moves, parts, point, known) for known in points)

@@ -96,13 +96,12 @@ class Sampler:
         end, varied = self._bottom(shaken, shaken.point(z, types)), landscape.columns(best.types)
         z[varied] = best.z[varied]
         plain = shaken.point(z, best.types)
-        if end.cost > plain.cost + self.tuning.clash + shaken.spared(
-            best.types, types
-        ):  # the modes did not go together
+        do_modes_clash = end.cost > plain.cost + self.tuning.clear + shaken.spared(best.types, types)
+        if do_modes_clash:
             end = self._bottom(shaken, plain)
         if from_prior:
             z[varied] = centre[varied]
-            other = shaken.descend(shaken.point(z, best.types), end.cost + self.tuning.clash)
+            other = shaken.descend(shaken.point(z, best.types), end.cost + self.tuning.clear)
             end = other if other.cost < end.cost + self.tuning.close else end
         is_free = np.pad(fit.landscape.problem.free(end.types), (0, len(z) - len(fit.noise.z)), constant_values=True)
         return landscape, replace(end, z=np.where(is_free, end.z, centre))
@@ -131,25 +130,16 @@ class Sampler:
         """
         tuning, determined = self.tuning, max(self.fit.determined, 1)
         tolerance, steps = max(tuning.rough, tuning.fine * determined), tuning.few_steps
-
-        def leapt(landscape: Landscape) -> Point:
-            point = landscape.enter(start)
-            return landscape.leap(point, point.cost + tuning.hopeless * determined)
-
-        if not shaken.basis:
-            end = shaken.descend(leapt(shaken), tolerance=tolerance, steps=steps)
-            has_left_the_valley = end.cost > start.cost + tuning.close
-            return shaken.descend(start, tolerance=tolerance, steps=steps) if has_left_the_valley else end
-        widths = np.ones(len(start.z))
-        widths[np.flatnonzero([unknown.unit == "m" for unknown in shaken.problem.space.unknowns])] /= tuning.grip
-        gripped = replace(shaken, widths=widths)
-        dragged = gripped.descend(leapt(gripped), tolerance=tolerance, most_steps=steps // 2)
-        end = shaken.descend(shaken.enter(dragged), tolerance=tolerance, most_steps=steps)
-        return (
-            end
-            if end.cost < start.cost + tuning.close
-            else shaken.descend(start, tolerance=tolerance, most_steps=steps)
-        )
+        widths, is_length = np.ones(len(start.z)), [unknown.unit == "m" for unknown in shaken.problem.space.unknowns]
+        widths[np.flatnonzero(is_length)] /= tuning.grip
+        first = replace(shaken, widths=widths) if shaken.basis else shaken
+        point = first.enter(start)
+        point = first.leap(point, point.cost + tuning.hopeless * determined)
+        if shaken.basis:
+            point = shaken.enter(first.descend(point, tolerance=tolerance, steps=steps // 2))
+        end = shaken.descend(point, tolerance=tolerance, steps=steps)
+        has_left_the_valley = end.cost > start.cost + tuning.close
+        return shaken.descend(start, tolerance=tolerance, steps=steps) if has_left_the_valley else end
 
     def _around(self, landscape: Landscape, anchor: Point, count: int, rng: np.random.Generator) -> Sample:
         """A step of Langevin's diffusion by the trapezoidal rule, which is exact for a Gaussian at any damping λ.
@@ -163,7 +153,7 @@ class Sampler:
             downhill, roots = landscape.downhill(anchor, tangent), tangent.whitened.roots
             basis, by_rest = self._with_the_rest(landscape, anchor, roots, count, rng) if basis else (None, 0.0)
             allowed = np.full(count, self.tuning.most_missed * max(self.fit.determined, 1)) + by_rest
-            for damping in self.tuning.step_dampings:
+            for damping in self.tuning.dampings[1:]:
                 own = replace(landscape, basis=basis and replace(basis, rest=np.asarray(basis.rest)[left]))
                 changes = tangent.solve(downhill + tangent.slope_noise(len(left), damping, rng), damping)
                 moved, _, residuals = own.moved(anchor, tangent, changes, damping, self.tuning.chords + 1)

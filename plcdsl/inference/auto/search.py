@@ -21,8 +21,7 @@ class Search:
     def __init__(
         self, problem: Problem, effort: float, tuning: Tuning, rng: np.random.Generator, progress: Progress
     ) -> None:
-        seen = problem.thinned(np.inf, tuning.most_points)
-        problem = problem if problem.free_curves or seen.all() else problem.only(seen)
+        problem = problem.resolved(tuning.most_points)
         self.problem, self.effort, self.tuning, self.progress = problem, effort, tuning, progress
         self.attempts = Attempts(problem, effort, tuning, rng, self._tell)
         self.fits: list[Optimum] = []  # the best first; some branches of each may be right

@@ -33,7 +33,7 @@ class Tracking:
         return [better]
 
     def allowance(self, best: Optimum) -> Allowance:
-        return Allowance(self.moves.tuning.offers, 1, np.inf)
+        return Allowance(self.moves.tuning.first_members, 1, np.inf)
 
     def needs_moves(self, members: list[Optimum]) -> bool:
         return self.is_doubtful or not members[0].is_at_noise
@@ -45,5 +45,5 @@ class Tracking:
         return ranked([*members, self._improved(fit, members[:1])])[:2]
 
     def _improved(self, fit: Optimum, donors: Sequence[Optimum]) -> Optimum:
-        points, passes = [donor.point for donor in donors], self.moves.tuning.quiet_passes
+        points, passes = [donor.point for donor in donors], self.moves.tuning.patience
         return searched_around(fit, self.moves, points, Rivals(), self.rng, passes, until_quiet=1)

@@ -13,12 +13,12 @@ class Tuning:
     overhead: int = 500  # data that cost as much as the interpreter does in each step
 
     # Differences of evidence, in nats
-    settled: float = 3.0  # count for nothing
+    settled: float = 2.5  # count for nothing: about what one unknown costs
     close: float = 7.0  # a mode within these may still matter, since it has a thousandth of the posterior
+    clear: float = 20.0  # more than any few rival modes can weigh, and so worth a move
     left_behind: float = 60.0  # a member that trails by more seldom catches up
     hopeless: float = 1000.0  # no descent has been seen to make these up
     near_mode: float = 0.25  # for each direction of the curves, within which their evidence cannot decide
-    penalty: float = 2.5  # about what an unknown costs
 
     # Descents
     first_damping: float = 10.0  # ten priors' worth, so that the first step stays where the linearisation holds
@@ -27,8 +27,7 @@ class Tuning:
     most_steps: int = 60  # by then a descent is crawling along a valley
     move_steps: int = 22  # a move that needs more is seldom accepted
     few_steps: int = 6  # of a descent that is only a preparation, or that another carries on
-    still_falling: float = 10.0  # tolerances gained in one step, for which a short descent may go on
-    catch_up: float = 6.0  # a descent is dropped if this many steps like its last would not reach its goal
+    catch_up: float = 6.0  # steps like its last, within which a descent must reach its goal if it is to go on
     loose: float = 1.0  # nats to which a preparation goes
     rough: float = 0.3  # nats to which a mode is found while searching
     fine: float = 0.03  # and in the end
@@ -41,33 +40,29 @@ class Tuning:
     fewest_frequencies: int = 9  # on a stage: fewer cannot tell misfit from noise
     stage_points: int = 80  # frequencies that hopping sees: two of the solver's widest tiles
     most_points: int = 400  # that all else sees; only the last descent takes all of a longer sweep
-    first_members: int = 12  # of a climb
+    first_members: int = 12  # fresh starts in a climb
     fresh_width: float = 0.5  # of the prior, for those: a descent from its tails seldom arrives anywhere
+    patience: int = 3  # tries at each unknown that may gain nothing; they gather the rival modes
     near_noise: float = 0.15  # the share of misfit in a residual, under which no move is worth its work
 
     # Stages with free curves
     population_work: float = 2e5  # members × unknowns², over the root of the number of loads
     curve_work: float = 2e4  # moves × unknowns, in a climb
-    worth_a_move: float = 15.0  # nats that the best member leaves unexplained
     idle_rounds: int = 2  # in a row, after which a stage is left
     moved_loads: int = 4  # at the most: neighbours make up for each other's errors
     caution_on_a_stage: float = 2.5  # times the noise, so that no sharp feature is used to patch a wrong broad one
     tails: float = 5.0  # Student's degrees of freedom
     cooling: float = 0.7  # of the noise in one step, at the most
-    # The distance from a passive load that costs half a nat: on the stages, and then in each last round. A steep wall
-    # from the start makes local minima.
-    walls: tuple[float, ...] = (0.2, 0.1, 0.05)
+    wall: float = 0.2  # the distance from a passive load that costs half a nat; a steep wall makes local minima
+    last_wall: float = 0.05  # at the most, once the search has ended
 
     # Basin hopping
     chains: int = 4  # enough to fail in different branches, which crossover then mends
     hopping_work: float = 9e10  # in a climb: about a minute on one core
     skipped_stages: float = 1 / 3  # by a climb that starts from a fit
-    patience: float = 3.0  # hops for each unknown that may gain nothing before a stage is left
     hops: int = 6  # by each chain, between two looks at the residual and at the other chains
-    temperature: float = 2.0  # nats of loss that a chain accepts on average
     guided: float = 0.75  # the share of moves, and of new resonances, that go where the residual is large
     focus_blur: float = 0.1  # in ln f: a load's resonance shows a little off its own frequency
-    redrawn_share: float = 0.35  # of a node's unknowns, in the move `some`
     draws: int = 40  # for a move's new values
     draws_for_one: int = 12  # if it has only one; more take this times the square of their number
     largest_subtree: int = 12  # parts or unknowns that one move changes, beyond which a draw has no chance
@@ -91,23 +86,18 @@ class Tuning:
     annealing_steps: int = 32  # each an eighth cooler than the last
     annealed_nats: tuple[float, float] = (2.0, 100.0)  # for each choice, that the start's misses cost, first and last
     annealed_steps: int = 2  # of descent at each temperature, which the next goes on from
-    making_way: tuple[float, ...] = (0.0, 0.5, 1.0)  # shares of the linearised answer to new options, side by side
 
     # Tracking
     tracked_wavelengths: float = 0.3  # of doubt about a length, half a wave in a cable; with less, other starts do
     fewest_tracked_stages: int = 5  # with fewer, the network is not electrically small on the first
     lost: float = 1.5  # times the noise: a fit with such a residual is far off
     lost_db: float = 1.0  # a smaller residual is a flaw of the model, and no wrong mode
-    offers: int = 12  # linearised starts in a climb
 
     # Local search, in passes over all moves
     passes: int = 8  # in an attempt; a fit that still gains then is creeping, and better hopped from
     pass_work: float = 2e12  # all the moves of 500 unknowns, or a hundred of 1,500
-    quiet_passes: int = 3  # in a row, at the noise: they gather the rival modes. Elsewhere one ends the attempt.
     screening_data: int = 12  # for each determined direction, at least, in the sample that moves are first tried on
-    promising: float = 2.0  # nats that a move must gain there to be tried on all the data
     apart: float = 0.5  # in z: closer modes are one
-    elsewhere: float = 3.5  # standard deviations within which a lone unknown would only slide back
 
     # Attempts
     attempts: tuple[int, int] = (5, 14)  # the fewest and the most before giving up
@@ -123,12 +113,10 @@ class Tuning:
     anchor_budgets: tuple[tuple[float, int], ...] = ((1e9, 800), (1e10, 250))
     fewest_anchors: int = 8
     fewest_draws: int = 160  # for a fair 95 % band, and for the unknowns that have no gradient
-    dampings: tuple[float, ...] = (0.0, 1.0, 4.0, 16.0, 64.0)  # of a leap, tried in turn, in priors' worth
-    step_dampings: tuple[float, ...] = (2.0, 32.0, 512.0)  # from an anchor to its draws, likewise
+    dampings: tuple[float, ...] = (0.0, 2.0, 32.0, 512.0)  # tried in turn, in priors' worth
     grip: float = 10.0  # how much narrower the prior of a length is while it drags an anchor along
     most_missed: float = 0.5  # of what a draw should move the residuals by, in power
     unseen_power: float = 4.0  # times the noise's, that the directions which a basis leaves out may add to a residual
-    clash: float = 30.0  # nats above the best mode, beyond the weight of any few rivals: such a draw starts there anew
     flattest: float = 0.2  # the least curvature of heavy tails, against that of their reweighted squares
     most_mixed: int = 12  # unknowns, up to which Metropolis steps mix quickly enough to make the draws exact
     mixing_steps: int = 15  # for each of them

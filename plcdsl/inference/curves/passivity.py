@@ -2,10 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from plcdsl.core.arrays import Complexes, Flags, Floats, Ints
+from plcdsl.core.curves import Curves
 from plcdsl.problem.free_curves import FreeCurve
 from plcdsl.solver.compiled import compiled
 
@@ -30,6 +32,10 @@ class Passivity:
         for patterns, rows in self._kinds:
             _excess(values, patterns, rows, excess)
         return excess
+
+    def nearest(self, curves: Curves) -> Curves:
+        """In single precision, as a result keeps them."""
+        return replace(curves, values=(curves.values - self.excess(curves.values)).astype(np.complex64))
 
     def at_the_wall(self, excess: Complexes) -> Flags:
         """(curves, knots): those of the loads that have any."""
