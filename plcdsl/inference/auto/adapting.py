@@ -30,6 +30,7 @@ class Adapting:
     tuning: Tuning
     rng: np.random.Generator
     loss: Student = field(init=False)
+    has_moved: bool = False
 
     def entered(self, members: list[Member]) -> list[Member]:
         """Low stages are cheap, and keep the most members."""
@@ -53,6 +54,7 @@ class Adapting:
     def moved(self, members: list[Member]) -> list[Member]:
         """A crossover and a redraw of the best member, side by side. One that gains takes its place."""
         (best, *others), problem, rng, count = members, self.problem, self.rng, self.tuning.moved_loads
+        self.has_moved = True
         shares = suspicion(best, problem, self.loss, unexplained(best, problem, self.loss))
 
         def proposal(donors: Sequence[Member]) -> Member:

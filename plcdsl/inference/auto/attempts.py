@@ -3,6 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 from itertools import compress, cycle
 from typing import TypeAlias
@@ -20,16 +21,18 @@ from plcdsl.inference.auto.adapting import (
 from plcdsl.inference.auto.attention import faint_parts
 from plcdsl.inference.auto.choosing import annealed
 from plcdsl.inference.auto.hopping import Chain, Hopping, self_scaling
-from plcdsl.inference.auto.ladder import climb, stage_tops, up_to
+from plcdsl.inference.auto.ladder import climb, stage_bottoms, stage_tops, up_to
 from plcdsl.inference.auto.landscape import Landscape, Point
 from plcdsl.inference.auto.linearised_starts import linearised_start
 from plcdsl.inference.auto.local_search import Rivals, searched_around
 from plcdsl.inference.auto.losses import Squares
+from plcdsl.inference.auto.members import Member
 from plcdsl.inference.auto.modes import Optimum, settle
 from plcdsl.inference.auto.moves import Moves
 from plcdsl.inference.auto.tracking import Tracking
 from plcdsl.inference.auto.tuning import Tuning
 from plcdsl.inference.belief import Progress
+from plcdsl.inference.curves.kernel import Kernel
 from plcdsl.inference.judging.noise_bounds import noise_bound
 from plcdsl.problem.problem import Problem
 from plcdsl.solver.threads import in_parallel
@@ -50,12 +53,13 @@ class Attempts:
         self._has_types = bool(problem.space.typed[problem.open_choices].any())
         self._widths = cycle(tuning.widths)
         self.trace: list[float] = []  # the rms residual after each stage with curves, and around each local search
+        self.is_doubtful = False  # the last climb with curves needed moves, and has not been retraced
         self._others: list[Point] = []  # where the last attempt's other members ended
 
     def schedule(self, are_cheap: bool) -> list[Attempt]:
         """Those that most often succeed for their work come first."""
         if self.problem.free_curves:
-            return [self.with_curves]
+            return [self.with_curves, self.retraced]
         if len(self.moves.wiring) >= self.tuning.many_choices:
             return [self.annealed, self.hopped_again]
         if self.has_appliances:
@@ -71,12 +75,23 @@ class Attempts:
         """The first attempt leaves the switches as they are likeliest, such as that for an undeclared coupler."""
         problem, tuning, choices = self.problem, self.tuning, self.problem.open_choices
         choices = choices if fits else choices[problem.space.typed[choices]]
-        parts = [up_to(problem, top, tuning.most_points) for top in self.tops]
-        stages = (Adapting(part, choices, tuning, self.rng) for part in parts)
-        first = first_members(problem, choices, tuning, self.rng)
-        for part, members in zip(parts, climb(stages, len(parts), first, tuning, self.progress), strict=True):
-            self.trace.append(float(np.sqrt(np.mean(members[0].residuals(part) ** 2))))
-        members = with_other_options(problem, members[:FEWEST_MEMBERS], tuning)
+        stages = [Adapting(up_to(problem, top, tuning.most_points), choices, tuning, self.rng) for top in self.tops]
+        members = self._adapted(stages, first_members(problem, choices, tuning, self.rng))
+        self.is_doubtful = any(stage.has_moved for stage in stages)
+        return finished(problem, with_other_options(problem, members, tuning), tuning.wall, tuning, self.progress)
+
+    def retraced(self, fits: Sequence[Optimum]) -> list[Optimum]:
+        """From the best fit, down the ladder and with its first priors.
+
+        A climb that goes astray on a low stage mostly finds the right curves further up, while its priors adapt to the
+        wrong ones below. Carried downwards, the right ones take their place.
+        """
+        problem, tuning, best, self.is_doubtful = self.problem, self.tuning, fits[0], False
+        assert problem.free_curves and best.landscape.basis
+        whole, start = up_to(problem, np.inf, tuning.most_points), Member.at(best, best.landscape.basis.kernel)
+        parts = (whole.only(whole.data.frequency >= bottom) for bottom in stage_bottoms(whole, tuning))
+        stages = [Adapting(part, problem.open_choices, tuning, self.rng) for part in parts]
+        members = self._adapted(stages, [replace(start, kernel=Kernel.of(problem.free_curves))])
         return finished(problem, members, tuning.wall, tuning, self.progress)
 
     def linearised(self, fits: Sequence[Optimum]) -> list[Optimum]:
@@ -144,6 +159,11 @@ class Attempts:
         moves = self.effort * tuning.affordable(tuning.pass_work, self.problem.work, unknowns)
         passes = min(most, math.ceil(moves / (unknowns + 1)))
         return searched_around(fit, self.moves, donors, self.rivals, self.rng, passes, tuning.patience, self.progress)
+
+    def _adapted(self, stages: list[Adapting], first: list[Member]) -> list[Member]:
+        for stage, members in zip(stages, climb(stages, len(stages), first, self.tuning, self.progress), strict=True):
+            self.trace.append(float(np.sqrt(np.mean(members[0].residuals(stage.problem) ** 2))))
+        return members[:FEWEST_MEMBERS]
 
     def _hopped(
         self, points: Sequence[Point], landscapes: Sequence[Landscape], fits: Sequence[Optimum]

@@ -53,7 +53,8 @@ def climb(
     """The population at the end of each of so many stages."""
     work_left = 1.0
     for index, stage in enumerate(stages):
-        tell(f"fitting up to {prefixed(stage.problem.data.frequency.max(), 'Hz')}", (index / count) ** 2)
+        low, high = (prefixed(end(stage.problem.data.frequency), "Hz") for end in (np.min, np.max))
+        tell(f"fitting {low} to {high}", (index / count) ** 2)
         members = stage.entered(members)
         (rounds, patience, margin), spent, idle = stage.allowance(members[0]), 0, 0
         # A stage may take twice its even share of what is left, since others will need none.
@@ -85,6 +86,13 @@ def stage_tops(problem: Problem, tuning: Tuning) -> list[float]:
     counts = np.unique(np.searchsorted(frequencies, tops, side="right"))
     lower = counts[(counts >= stride * tuning.fewest_frequencies) & (counts < len(frequencies))]
     return [*frequencies[lower - 1].tolist(), float(frequencies[-1])]
+
+
+def stage_bottoms(problem: Problem, tuning: Tuning) -> list[float]:
+    """Each stage's lowest frequency on the way down. The first has a third of the band, and the last all of it."""
+    frequencies = np.unique(problem.data.frequency)
+    bottoms = frequencies[2 * len(frequencies) // 3] / tuning.stage_ratio ** np.arange(tuning.most_stages)
+    return list(frequencies[np.unique([0, *np.searchsorted(frequencies, bottoms)])[::-1]])
 
 
 def up_to(problem: Problem, top: float, points: int) -> Problem:
