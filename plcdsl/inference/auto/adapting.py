@@ -1,15 +1,13 @@
 """A stage for free curves, on which each member descends while its prior adapts; and the last rounds after a climb."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
 
 from plcdsl.core.arrays import Ints
-from plcdsl.inference.auto.curve_moves import crossed, neighbourhood, redrawn, suspicion, unexplained
-from plcdsl.inference.auto.ladder import Allowance, ranked, shortfall, up_to
+from plcdsl.inference.auto.ladder import Allowance, ranked, up_to
 from plcdsl.inference.auto.losses import Student
 from plcdsl.inference.auto.members import Member
 from plcdsl.inference.auto.modes import Optimum
@@ -20,72 +18,66 @@ from plcdsl.inference.noise_levels import NoiseLevels, roughness
 from plcdsl.problem.problem import Problem
 from plcdsl.solver.threads import in_parallel
 
-FEWEST_MEMBERS = 2  # so that a crossover has a donor, and a second core has work
+FEWEST_MEMBERS = 2  # so that a second core has work
+# Low frequencies fix only the sum of neighbours' capacitances to earth. The prior of each has a random centre, or all
+# members would share them out alike. These spread a little wider than the prior, to reach a load that has no earth.
+CENTRE_SPREAD = 1.3
 
 
 @dataclass
 class Adapting:
     problem: Problem
-    choices: Ints  # that a move may draw anew
     tuning: Tuning
-    rng: np.random.Generator
     loss: Student = field(init=False)
-    has_moved: bool = False
+    was_hard: bool = False  # the best member came in with more than noise left
 
     def entered(self, members: list[Member]) -> list[Member]:
         """Low stages are cheap, and keep the most members."""
         tuning, is_first = self.tuning, not members[0].unknowns
         self.loss = rough_noise(self.problem, members[0], tuning.caution_on_a_stage, tuning)
-        members = ranked(in_parallel(self._adapted, members))
+        members = self.moved(members)
         if is_first:  # Only now is there a residual that shows the noise.
             self.loss = rough_noise(self.problem, members[0], tuning.caution_on_a_stage, tuning)
         work = tuning.population_work * math.sqrt(len(members[0].kernel.spreads))
-        size = max(round(work / members[0].unknowns ** 2), FEWEST_MEMBERS)
-        return ranked(in_parallel(self._adapted, members[:size]))
+        members = self.moved(members[: max(round(work / members[0].unknowns ** 2), FEWEST_MEMBERS)])
+        self.was_hard = self.needs_moves(members)
+        return members
 
     def allowance(self, best: Member) -> Allowance:
-        rounds = self.tuning.curve_work / (FEWEST_MEMBERS * best.unknowns)
-        return Allowance(rounds, self.tuning.idle_rounds, self._margin(best))
+        margin = max(self.tuning.left_behind, self.tuning.near_mode * best.unknowns)
+        return Allowance(self.tuning.few_steps, 1, margin)
 
     def needs_moves(self, members: list[Member]) -> bool:
-        nats = unexplained(members[0], self.problem, self.loss).sum()
-        return bool(nats > self.tuning.clear)
+        """Noise of the loss's own size would cost half a nat for each datum. A right fit stays under half of that at
+        each frequency."""
+        costs = self.loss.costs(np.nan_to_num(members[0].residuals(self.problem)))
+        beyond = np.bincount(np.unique(self.problem.data.frequency, return_inverse=True)[1], costs - 1 / 4)
+        return bool(np.maximum(beyond, 0).sum() > self.tuning.clear)
 
     def moved(self, members: list[Member]) -> list[Member]:
-        """A crossover and a redraw of the best member, side by side. One that gains takes its place."""
-        (best, *others), problem, rng, count = members, self.problem, self.rng, self.tuning.moved_loads
-        self.has_moved = True
-        shares = suspicion(best, problem, self.loss, unexplained(best, problem, self.loss))
-
-        def proposal(donors: Sequence[Member]) -> Member:
-            groups = np.argsort(rng.exponential(size=len(shares)) / shares)[: rng.integers(count) + 1]
-            if donors:
-                near = neighbourhood(best, problem, groups[0], int(rng.integers(2, count + 1)))
-                return crossed(best, problem, near, donors[int(rng.integers(len(donors)))])
-            return redrawn(best, problem, np.isin(np.arange(len(shares)), groups), self.choices, rng)
-
-        def tried(member: Member) -> Member:
-            member = self._adapted(member)
-            return self._adapted(member) if shortfall(member, best) < self._margin(best) else member
-
-        winner, *losers = ranked([best, *in_parallel(tried, [proposal(others), proposal(())])])
-        return ranked([winner, *(others or losers[:1])])
+        """Each descends, and its prior adapts once more."""
+        return ranked(in_parallel(self._adapted, members))
 
     def _adapted(self, member: Member) -> Member:
         if member.unknowns:  # Before its first descent, no option can show what it gains.
             member = member.with_best_options(self.problem, self.loss, self.tuning.left_behind)
         return member.adapted(self.problem, self.loss, self.tuning.wall, self.tuning)
 
-    def _margin(self, best: Member) -> float:
-        return max(self.tuning.left_behind, self.tuning.near_mode * best.unknowns)
-
 
 def first_members(problem: Problem, choices: Ints, tuning: Tuning, rng: np.random.Generator) -> list[Member]:
+    """With random options of these `choices`. Cords start in the middle, since curves make up for them."""
     assert problem.free_curves is not None
-    middle = Member.in_the_middle(problem, Kernel.of(problem.free_curves))
-    starts = tuning.fresh_width * rng.standard_normal((tuning.first_members, len(middle.z)))
-    everywhere = np.ones(len(middle.kernel.spreads), bool)
-    return [redrawn(replace(middle, z=z), problem, everywhere, choices, rng) for z in starts]
+    middle, space = Member.in_the_middle(problem, Kernel.of(problem.free_curves)), problem.space
+    loads = {curve.group for curve in problem.free_curves.curves}
+    widths = tuning.fresh_width * np.array([unknown.owner not in loads for unknown in space.unknowns])
+
+    def drawn() -> Member:
+        capacitances, types = CENTRE_SPREAD * rng.standard_normal(len(middle.z) - len(widths)), middle.types.copy()
+        types[choices] = [space.choices[choice].option(rng.random()) for choice in choices]
+        z = np.append(widths * rng.standard_normal(len(widths)), capacitances)
+        return replace(middle, z=z, types=types, centre=np.pad(capacitances, (len(widths), 0)))
+
+    return [drawn() for _ in range(tuning.first_members)]
 
 
 def with_other_options(problem: Problem, members: list[Member], tuning: Tuning) -> list[Member]:

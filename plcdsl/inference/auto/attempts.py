@@ -32,7 +32,6 @@ from plcdsl.inference.auto.moves import Moves
 from plcdsl.inference.auto.tracking import Tracking
 from plcdsl.inference.auto.tuning import Tuning
 from plcdsl.inference.belief import Progress
-from plcdsl.inference.curves.kernel import Kernel
 from plcdsl.inference.judging.noise_bounds import noise_bound
 from plcdsl.problem.problem import Problem
 from plcdsl.solver.threads import in_parallel
@@ -53,13 +52,12 @@ class Attempts:
         self._has_types = bool(problem.space.typed[problem.open_choices].any())
         self._widths = cycle(tuning.widths)
         self.trace: list[float] = []  # the rms residual after each stage with curves, and around each local search
-        self.is_doubtful = False  # the last climb with curves needed moves, and has not been retraced
         self._others: list[Point] = []  # where the last attempt's other members ended
 
     def schedule(self, are_cheap: bool) -> list[Attempt]:
         """Those that most often succeed for their work come first."""
         if self.problem.free_curves:
-            return [self.with_curves, self.retraced]
+            return [self.with_curves]
         if len(self.moves.wiring) >= self.tuning.many_choices:
             return [self.annealed, self.hopped_again]
         if self.has_appliances:
@@ -72,27 +70,20 @@ class Attempts:
         return [self.linearised, self.linearised, self.linearised, self.tracked, self.hopped_again]
 
     def with_curves(self, fits: Sequence[Optimum]) -> list[Optimum]:
-        """The first attempt leaves the switches as they are likeliest, such as that for an undeclared coupler."""
-        problem, tuning, choices = self.problem, self.tuning, self.problem.open_choices
-        choices = choices if fits else choices[problem.space.typed[choices]]
-        stages = [Adapting(up_to(problem, top, tuning.most_points), choices, tuning, self.rng) for top in self.tops]
-        members = self._adapted(stages, first_members(problem, choices, tuning, self.rng))
-        self.is_doubtful = any(stage.has_moved for stage in stages)
-        return finished(problem, with_other_options(problem, members, tuning), tuning.wall, tuning, self.progress)
-
-    def retraced(self, fits: Sequence[Optimum]) -> list[Optimum]:
-        """From the best fit, down the ladder and with its first priors.
+        """The first attempt leaves the switches as they are likeliest, such as that for an undeclared coupler.
 
         A climb that goes astray on a low stage mostly finds the right curves further up, while its priors adapt to the
-        wrong ones below. Carried downwards, the right ones take their place.
+        wrong ones below. So after a hard climb, the best member goes down the ladder again with its first priors.
         """
-        problem, tuning, best, self.is_doubtful = self.problem, self.tuning, fits[0], False
-        assert problem.free_curves and best.landscape.basis
-        whole, start = up_to(problem, np.inf, tuning.most_points), Member.at(best, best.landscape.basis.kernel)
-        parts = (whole.only(whole.data.frequency >= bottom) for bottom in stage_bottoms(whole, tuning))
-        stages = [Adapting(part, problem.open_choices, tuning, self.rng) for part in parts]
-        members = self._adapted(stages, [replace(start, kernel=Kernel.of(problem.free_curves))])
-        return finished(problem, members, tuning.wall, tuning, self.progress)
+        problem, tuning, choices = self.problem, self.tuning, self.problem.open_choices
+        choices = choices if fits else choices[problem.space.typed[choices]]
+        first = first_members(problem, choices, tuning, self.rng)
+        members, was_hard = self._adapted([up_to(problem, top, tuning.most_points) for top in self.tops], first)
+        if was_hard:
+            whole, start = up_to(problem, np.inf, tuning.most_points), replace(members[0], kernel=first[0].kernel)
+            parts = [whole.only(whole.data.frequency >= bottom) for bottom in stage_bottoms(whole, tuning)]
+            members = [*self._adapted(parts, [replace(start, centre=0.0)])[0], members[0]]
+        return finished(problem, with_other_options(problem, members, tuning), tuning.wall, tuning, self.progress)
 
     def linearised(self, fits: Sequence[Optimum]) -> list[Optimum]:
         """Few frequencies serve, unless there are types to choose, or unknowns enough to fit their noise."""
@@ -160,10 +151,12 @@ class Attempts:
         passes = min(most, math.ceil(moves / (unknowns + 1)))
         return searched_around(fit, self.moves, donors, self.rivals, self.rng, passes, tuning.patience, self.progress)
 
-    def _adapted(self, stages: list[Adapting], first: list[Member]) -> list[Member]:
-        for stage, members in zip(stages, climb(stages, len(stages), first, self.tuning, self.progress), strict=True):
-            self.trace.append(float(np.sqrt(np.mean(members[0].residuals(stage.problem) ** 2))))
-        return members[:FEWEST_MEMBERS]
+    def _adapted(self, parts: list[Problem], first: list[Member]) -> tuple[list[Member], bool]:
+        """The best members after a stage on each of these data, and whether any stage was hard."""
+        stages = [Adapting(part, self.tuning) for part in parts]
+        for part, members in zip(parts, climb(stages, len(parts), first, self.tuning, self.progress), strict=True):
+            self.trace.append(float(np.sqrt(np.mean(members[0].residuals(part) ** 2))))
+        return members[:FEWEST_MEMBERS], any(stage.was_hard for stage in stages)
 
     def _hopped(
         self, points: Sequence[Point], landscapes: Sequence[Landscape], fits: Sequence[Optimum]

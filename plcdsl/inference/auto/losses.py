@@ -67,7 +67,11 @@ class Student:
         return rows
 
     def cost(self, residuals: Floats) -> Floats:
-        return np.asarray((self.nu + 1) / 2 * np.log1p(np.square(residuals * self.roots) / self.nu).sum(axis=1))
+        return np.asarray(self.costs(residuals).sum(axis=1))
+
+    def costs(self, residuals: Floats) -> Floats:
+        """Of each datum."""
+        return np.asarray((self.nu + 1) / 2 * np.log1p(np.square(residuals * self.roots) / self.nu))
 
     def whiten(self, residuals: Floats) -> Whitened:
         roots = self.roots * np.sqrt((self.nu + 1) / (self.nu + np.square(residuals * self.roots)))

@@ -54,8 +54,7 @@ class Search:
 
     def _is_done(self, idle_cycles: float) -> bool:
         made, has_unknowns = self.made, self.problem.free_curves or self.attempts.moves.parts
-        is_met = self._meets_data(self.fits[0]) and not self.attempts.is_doubtful
-        progress = max(made if is_met else 0, idle_cycles, made / self._limit)
+        progress = max(made if self._meets_data(self.fits[0]) else 0, idle_cycles, made / self._limit)
         return progress >= self.effort or not has_unknowns
 
     def _meets_data(self, fit: Optimum) -> bool:

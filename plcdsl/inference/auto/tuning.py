@@ -47,9 +47,6 @@ class Tuning:
 
     # Stages with free curves
     population_work: float = 2e5  # members × unknowns², over the root of the number of loads
-    curve_work: float = 2e4  # moves × unknowns, in a climb
-    idle_rounds: int = 2  # in a row, after which a stage is left
-    moved_loads: int = 4  # at the most: neighbours make up for each other's errors
     caution_on_a_stage: float = 2.5  # times the noise, so that no sharp feature is used to patch a wrong broad one
     tails: float = 5.0  # Student's degrees of freedom
     cooling: float = 0.7  # of the noise in one step, at the most

@@ -21,7 +21,7 @@ QUALITIES = 0.7, 1.5, 3, 6, 12, 25, 50  # of the resonances; a first level of sh
 REAL_POLES = 8
 OVERLAP = 1.3  # half-widths from one resonance to the next, which leaves the prior even in frequency
 # Before any data: the variance of a real pole's weight, and that of the broadest resonance. Those of sharper ones fall
-# with this power of their width, which a new member may lower by up to 1.
+# with this power of their width.
 POLE_VARIANCE, RESONANCE_VARIANCE, FALL = 0.15, 0.05, 2.1
 # Nepers, or 0.1 dB: what cables with uneven wires leave at a node. Free loads hide that from the residual.
 USUAL_DISCREPANCY = 0.012
@@ -114,21 +114,6 @@ class Kernel:
             other.by_atom[old.group],
         )
         return replace(self, by_curve=by_curve, by_level=by_level, by_atom=by_atom), curves
-
-    def forgetting(self, groups: Flags, slack: float = 0.0) -> Self:
-        """With the first priors for these groups, whose resonances then fall by a power that is `slack` smaller."""
-        levels = np.r_[1, (np.array(QUALITIES) / QUALITIES[0]) ** slack]
-        first = np.ones_like(self.by_curve), np.ones_like(self.by_level) * levels, np.ones_like(self.by_atom)
-        return self.mixed(groups, Kernel(self.dictionary, *first))
-
-    def mixed(self, groups: Flags, other: "Kernel") -> Self:
-        """With the other's priors for these groups."""
-        return replace(
-            self,
-            by_curve=np.where(groups[self.dictionary.group], other.by_curve, self.by_curve),
-            by_level=np.where(groups[:, None], other.by_level, self.by_level),
-            by_atom=np.where(groups[:, None], other.by_atom, self.by_atom),
-        )
 
     def learnt(self, power: Floats, determined: Floats) -> Self:
         """MacKay's rule: a variance is multiplied by its weights' power over the share of them that the data fix.
