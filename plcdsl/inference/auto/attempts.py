@@ -3,6 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 from itertools import compress, cycle
 from typing import TypeAlias
@@ -15,17 +16,17 @@ from plcdsl.inference.auto.adapting import (
     Adapting,
     finished,
     first_members,
-    on_knots,
     with_other_options,
 )
 from plcdsl.inference.auto.attention import faint_parts
 from plcdsl.inference.auto.choosing import annealed
 from plcdsl.inference.auto.hopping import Chain, Hopping, self_scaling
-from plcdsl.inference.auto.ladder import climb, stage_tops, up_to
+from plcdsl.inference.auto.ladder import climb, stage_bottoms, stage_tops, up_to
 from plcdsl.inference.auto.landscape import Landscape, Point
 from plcdsl.inference.auto.linearised_starts import linearised_start
 from plcdsl.inference.auto.local_search import Rivals, searched_around
 from plcdsl.inference.auto.losses import Squares
+from plcdsl.inference.auto.members import Member
 from plcdsl.inference.auto.modes import Optimum, settle
 from plcdsl.inference.auto.moves import Moves
 from plcdsl.inference.auto.tracking import Tracking
@@ -69,16 +70,20 @@ class Attempts:
         return [self.linearised, self.linearised, self.linearised, self.tracked, self.hopped_again]
 
     def with_curves(self, fits: Sequence[Optimum]) -> list[Optimum]:
-        """The first attempt leaves the switches as they are likeliest, such as that for an undeclared coupler."""
-        problem, tuning, choices = on_knots(self.problem), self.tuning, self.problem.open_choices
+        """The first attempt leaves the switches as they are likeliest, such as that for an undeclared coupler.
+
+        A climb that goes astray on a low stage mostly finds the right curves further up, while its priors adapt to the
+        wrong ones below. So after a hard climb, the best member goes down the ladder again with its first priors.
+        """
+        problem, tuning, choices = self.problem, self.tuning, self.problem.open_choices
         choices = choices if fits else choices[problem.space.typed[choices]]
-        parts = [up_to(problem, top, tuning.most_points) for top in self.tops]
-        stages = (Adapting(part, choices, tuning, self.rng) for part in parts)
         first = first_members(problem, choices, tuning, self.rng)
-        for part, members in zip(parts, climb(stages, len(parts), first, tuning, self.progress), strict=True):
-            self.trace.append(float(np.sqrt(np.mean(members[0].residuals(part) ** 2))))
-        members = with_other_options(problem, members[:FEWEST_MEMBERS], tuning)
-        return finished(problem, members, tuning.walls, tuning, self.progress)
+        members, was_hard = self._adapted([up_to(problem, top, tuning.most_points) for top in self.tops], first)
+        if was_hard:
+            whole, start = up_to(problem, np.inf, tuning.most_points), replace(members[0], kernel=first[0].kernel)
+            parts = [whole.only(whole.data.frequency >= bottom) for bottom in stage_bottoms(whole, tuning)]
+            members = [*self._adapted(parts, [replace(start, centre=0.0)])[0], members[0]]
+        return finished(problem, with_other_options(problem, members, tuning), tuning.wall, tuning, self.progress)
 
     def linearised(self, fits: Sequence[Optimum]) -> list[Optimum]:
         """Few frequencies serve, unless there are types to choose, or unknowns enough to fit their noise."""
@@ -144,9 +149,14 @@ class Attempts:
         tuning, unknowns = self.tuning, len(fit.landscape.columns(fit.point.types))
         moves = self.effort * tuning.affordable(tuning.pass_work, self.problem.work, unknowns)
         passes = min(most, math.ceil(moves / (unknowns + 1)))
-        return searched_around(
-            fit, self.moves, donors, self.rivals, self.rng, passes, tuning.quiet_passes, self.progress
-        )
+        return searched_around(fit, self.moves, donors, self.rivals, self.rng, passes, tuning.patience, self.progress)
+
+    def _adapted(self, parts: list[Problem], first: list[Member]) -> tuple[list[Member], bool]:
+        """The best members after a stage on each of these data, and whether any stage was hard."""
+        stages = [Adapting(part, self.tuning) for part in parts]
+        for part, members in zip(parts, climb(stages, len(parts), first, self.tuning, self.progress), strict=True):
+            self.trace.append(float(np.sqrt(np.mean(members[0].residuals(part) ** 2))))
+        return members[:FEWEST_MEMBERS], any(stage.was_hard for stage in stages)
 
     def _hopped(
         self, points: Sequence[Point], landscapes: Sequence[Landscape], fits: Sequence[Optimum]
