@@ -38,7 +38,7 @@ class Target:
 
     def values(self, u: Floats) -> Floats:
         """Over the whole space."""
-        x = np.tile(self.problem.anchor, (len(u), 1))
+        x = self.problem.anchor[None].repeat(len(u), axis=0)
         x[:, self.columns] = self.space.values(u)
         return x
 

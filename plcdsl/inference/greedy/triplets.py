@@ -10,7 +10,7 @@ from plcdsl.inference.sensitivity import fitted_magnitudes, oat
 from plcdsl.problem.problem import Problem
 
 CHANGES = 3
-STEPS, LENGTH = 400, 1600  # proposals, and steps of `vi` for each; the paper gives neither
+STEPS, LENGTH = 1000, 1600  # proposals, and steps of `vi` for each; the paper gives neither
 
 
 @dataclass(frozen=True, eq=False)

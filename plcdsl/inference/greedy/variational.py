@@ -30,7 +30,7 @@ LAST_SCALE = SPREAD / 10  # of the last proposal's start; the first one's is the
 WINDOWS = 16  # parts of a fit, over each of which it is averaged and scored
 # A median stopping rule: after these windows, a fit is dropped if it is behind both the current one and the median of
 # the last so many that got as far.
-CHECKS, RIVALS = (2, 4, 8), 20
+CHECKS, RIVALS = (1, 2, 4, 8), 20
 
 
 @dataclass(frozen=True, eq=False)

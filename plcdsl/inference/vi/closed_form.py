@@ -48,13 +48,12 @@ def _gradient(program: Program, log_likelihood: Callable[[Floats], Floats], peak
     """An estimate of the ELBO's derivatives in the peaks and in the logarithms of the scales."""
     below = ndtr(-peak / scale)
     mass = ndtr((1 - peak) / scale) - below
-    shares = np.hstack(
-        [torch.rand(program.particles, len(each.centre), dtype=torch.float64) for each in program.blocks]
-    )
-    e = ndtri(inside(below + mass * shares))
-    log_q = -(e * e).sum(axis=1) / 2 - np.log(scale * mass * math.sqrt(2 * math.pi)).sum()
+    shares = [torch.rand(program.particles, *each.centre.shape, dtype=torch.float64).numpy() for each in program.blocks]
+    e = ndtri(inside(below + mass * np.concatenate(shares, axis=1)))
+    squares = e * e
+    log_q = -squares.sum(axis=1) / 2 - np.log(scale * mass * math.sqrt(2 * math.pi)).sum()
     logs = log_likelihood(inside(peak + scale * e))
-    values = np.where(np.isfinite(logs), logs, program.stand_in(logs)) - log_q
-    program.elbo = float(values.mean())
+    values = (logs if np.isfinite(logs).all() else np.where(np.isfinite(logs), logs, program.stand_in(logs))) - log_q
+    program.elbo = float(values.sum()) / program.particles
     weights = (values - program.elbo) / (program.particles - 1)  # Each baseline is the mean of the other particles.
-    return np.array([weights @ e / scale, weights @ (e * e)])
+    return np.array([weights @ e / scale, weights @ squares])

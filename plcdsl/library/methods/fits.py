@@ -62,7 +62,7 @@ class Stored(StepOptions):
 @dataclass(frozen=True)
 class Greedy(StepOptions):
     starts: Annotated[int | None, count("starts", "random assignments of types to begin with; 10 for `tmcmc`, else 1")]
-    steps: Annotated[int | None, count("steps", "proposals; 400 for `vi`, else 200", low=0)]
+    steps: Annotated[int | None, count("steps", "proposals; 1,000 for `vi`, else 200", low=0)]
     changes: Annotated[int | None, count("changes", "loads that each proposal redraws; 1 for `tmcmc`, else 3")]
     keep: Annotated[
         int | None,
