@@ -183,7 +183,7 @@ class Noise:
     reflection_floor: Expr | None = None  # that of the reflections, where there are transmissions too
 
     def floor_of(self, quantity: Quantity) -> Expr | None:
-        """An analyser's imperfect directivity and connectors add far more to a reflection than its receiver does."""
+        """An analyser reads a reflection through a bridge, whose errors are not those of a transmission."""
         return (self.reflection_floor if quantity in REFLECTIONS else None) or self.floor
 
 

@@ -70,19 +70,13 @@ class Attempts:
         return [self.linearised, self.linearised, self.linearised, self.tracked, self.hopped_again]
 
     def with_curves(self, fits: Sequence[Optimum]) -> list[Optimum]:
-        """The first attempt leaves the switches as they are likeliest, such as that for an undeclared coupler.
-
-        A climb that goes astray on a low stage mostly finds the right curves further up, while its priors adapt to the
-        wrong ones below. So after a hard climb, the best member goes down the ladder again with its first priors.
-        """
+        """The first attempt leaves the switches as they are likeliest, such as that for an undeclared coupler."""
         problem, tuning, choices = self.problem, self.tuning, self.problem.open_choices
         choices = choices if fits else choices[problem.space.typed[choices]]
         first = first_members(problem, choices, tuning, self.rng)
         members, was_hard = self._adapted([up_to(problem, top, tuning.most_points) for top in self.tops], first)
-        if was_hard:
-            whole, start = up_to(problem, np.inf, tuning.most_points), replace(members[0], kernel=first[0].kernel)
-            parts = [whole.only(whole.data.frequency >= bottom) for bottom in stage_bottoms(whole, tuning)]
-            members = [*self._adapted(parts, [replace(start, centre=0.0)])[0], members[0]]
+        if was_hard and (retraced := self._retraced(replace(members[0], kernel=first[0].kernel, centre=0.0))):
+            members = [retraced, members[0]]
         return finished(problem, with_other_options(problem, members, tuning), tuning.wall, tuning, self.progress)
 
     def linearised(self, fits: Sequence[Optimum]) -> list[Optimum]:
@@ -150,6 +144,17 @@ class Attempts:
         moves = self.effort * tuning.affordable(tuning.pass_work, self.problem.work, unknowns)
         passes = min(most, math.ceil(moves / (unknowns + 1)))
         return searched_around(fit, self.moves, donors, self.rivals, self.rng, passes, tuning.patience, self.progress)
+
+    def _retraced(self, start: Member) -> Member | None:
+        """Down the ladder, if the top of the band can be fitted to its noise.
+
+        A climb that goes astray on a low stage mostly finds the right curves further up, while its priors adapt to the
+        wrong ones below. Carried downwards under the first priors, the right ones take their place.
+        """
+        whole = up_to(self.problem, np.inf, self.tuning.most_points)
+        top, *lower = (whole.only(whole.data.frequency >= bottom) for bottom in stage_bottoms(whole, self.tuning))
+        members, was_hard = self._adapted([top], [start])
+        return self._adapted(lower, members)[0][0] if lower and not was_hard else None
 
     def _adapted(self, parts: list[Problem], first: list[Member]) -> tuple[list[Member], bool]:
         """The best members after a stage on each of these data, and whether any stage was hard."""

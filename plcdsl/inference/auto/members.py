@@ -62,10 +62,10 @@ class Member:
         return np.asarray(problem.residuals(values(problem, self.z[None]), self.types, self.curves(problem))[0])
 
     def is_all_but_passive(self, problem: Problem) -> bool:
-        """Whether the nearest passive loads would change the residual by less than half its size."""
+        """Whether the nearest passive loads would change the residual by less than its own size."""
         passive, residuals = self.kernel.dictionary.passivity.nearest(self.curves(problem)), self.residuals(problem)
         change = problem.residuals(values(problem, self.z[None]), self.types, passive)[0] - residuals
-        return not 4 * change @ change > residuals @ residuals
+        return not change @ change > residuals @ residuals
 
     def slopes(self, problem: Problem) -> Reals:
         """(curves × 2, data): in the real and the imaginary part of each curve."""
