@@ -3,11 +3,11 @@
 from dataclasses import asdict, replace
 from functools import partial
 from pkgutil import resolve_name
-from typing import cast
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from plcdsl.calibration.port_flaws import with_port_flaws
 from plcdsl.inference.belief import Belief, Progress
 from plcdsl.inference.judging.scarcity import is_scarce, with_assumed_noise
 from plcdsl.library.methods.fits import FitOptions
@@ -37,7 +37,8 @@ def infer(
     arguments.pop("tolerance", None)  # which is for the verdict
     function = resolve_name(METHODS[method])
     with threadpool_limits(1):  # again, for the libraries that the method has just loaded
-        return cast(Belief, function(with_assumed_noise(problem, is_scarce(problem)), rng, progress, **arguments))
+        belief: Belief = function(with_assumed_noise(problem, is_scarce(problem)), rng, progress, **arguments)
+    return with_port_flaws(problem, belief, rng)
 
 
 def problem_of(step: Step, state: State) -> Problem:

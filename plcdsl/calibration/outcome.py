@@ -8,6 +8,7 @@ from plcdsl.calibration.choices import choice_tables
 from plcdsl.calibration.estimates import history_tables, narrowness_notes, parameters_table
 from plcdsl.calibration.loads import load_tables
 from plcdsl.calibration.methods import credited
+from plcdsl.calibration.port_flaws import flaw_notes
 from plcdsl.inference.belief import Belief, Progress
 from plcdsl.library.methods.fits import FitOptions
 from plcdsl.network.records import Step
@@ -40,7 +41,8 @@ def outcome_of(
     summary, notes = Summary(len(belief.x)), narrowness_notes(state.space, belief)
     if problem:
         comparison = assess_fit(step, state, problem, belief, step.options.tolerance, rng)
-        tables["fit"], summary, notes = comparison.table, comparison.summary, notes + comparison.notes
+        tables["fit"], summary = comparison.table, comparison.summary
+        notes = flaw_notes(problem, belief) + notes + comparison.notes
     state = replace(state, fit=Fit(step, belief, truth, step.options.tolerance))
     channels = channel_results(step, state, Draws.of(belief), truth, state.best)
     result = replace(

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from plcdsl.core.arrays import Flags
 from plcdsl.core.curves import TRANSMISSION, Curves, channel_name
 from plcdsl.core.decibels import DB_PER_NEPER
 from plcdsl.inference.belief import Belief
@@ -16,27 +17,22 @@ from plcdsl.problem.free_curves import knots_for
 from plcdsl.problem.problem import Problem
 
 USUAL_FLAW_DB = 1.0  # rms: a flaw that does nothing is as likely as a coupler, and one of twice this is rare
-NOTE = (
-    "The fit finds couplers that the netlist does not declare. A flaw of the wiring could pass for those, and the "
-    "bands allow for it. To narrow them, say `fixture = coupler` or `fixture = none`."
-)
 
 
-def with_port_flaws(problem: Problem, belief: Belief, rng: np.random.Generator) -> tuple[Belief, tuple[str, ...]]:
-    """In some draws, what the assumed circuit does becomes the discrepancy of each measured channel; and a note.
+def with_port_flaws(problem: Problem, belief: Belief, rng: np.random.Generator) -> Belief:
+    """In some draws, what the assumed circuit does becomes the discrepancy of each measured channel.
 
     A channel that nobody measured takes that of one which was.
     """
-    switch = np.array([choice.name == f"{ASSUMED}.{CIRCUIT.name}" for choice in problem.space.choices], bool)
-    if not belief.best_types[switch].any() or problem.reflections.any():
-        return belief, ()
+    if not (switch := _in_doubt(problem, belief)).any():
+        return belief
     data, x, bare = problem.data, belief.x, np.where(switch, 0, belief.types)
     effects = replace(data, measured=np.zeros(len(data)), censored=np.zeros(len(data), bool)).differences(
         problem.predict(x, bare, belief.curves) - problem.predict(x, belief.types, belief.curves)
     )
     odds = np.exp(-np.mean(effects[:, ~data.phase] ** 2, axis=1) / (2 * USUAL_FLAW_DB**2))
     if not (is_flaw := rng.random(len(x)) < odds / (1 + odds)).any():
-        return belief, ()
+        return belief
     knots = belief.curves.knots if belief.curves else knots_for(data.frequency)
     parts = {}
     for index, rows in data.by_series.items():
@@ -48,4 +44,19 @@ def with_port_flaws(problem: Problem, belief: Belief, rng: np.random.Generator) 
     added = {name: is_flaw[:, None] * own for name, own in flaws.items()}
     curves = belief.curves.plus(added) if belief.curves else Curves.of(knots, added)
     types = np.where(is_flaw[:, None], bare, belief.types)
-    return replace(belief, types=types, curves=curves), (NOTE,)
+    return replace(belief, types=types, curves=curves)
+
+
+def flaw_notes(problem: Problem, belief: Belief) -> tuple[str, ...]:
+    if belief.types[:, _in_doubt(problem, belief)].all():
+        return ()
+    return (
+        "The fit finds couplers that the netlist does not declare. A flaw of the wiring could pass for those, and the "
+        "bands allow for it. To narrow them, say `fixture = coupler` or `fixture = none`.",
+    )
+
+
+def _in_doubt(problem: Problem, belief: Belief) -> Flags:
+    """Among the choices, the switch of the assumed circuit, if the fit has set it and no reflection confirms that."""
+    switch = np.array([choice.name == f"{ASSUMED}.{CIRCUIT.name}" for choice in problem.space.choices], bool)
+    return np.asarray(switch & (belief.best_types > 0) & ~problem.reflections.any())

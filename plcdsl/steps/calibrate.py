@@ -6,7 +6,6 @@ import numpy as np
 
 from plcdsl.calibration.methods import discrepancy_of, infer, problem_of
 from plcdsl.calibration.outcome import outcome_of
-from plcdsl.calibration.port_flaws import with_port_flaws
 from plcdsl.calibration.stored import recall
 from plcdsl.inference.belief import Belief, Progress
 from plcdsl.library.methods.fits import Auto, FitOptions, Stored
@@ -24,9 +23,8 @@ def calibrate(step: Step, state: State, rng: np.random.Generator, progress: Prog
     if not isinstance(step.options, Stored):
         problem = problem_of(step, state)
         belief, searched = _fit(step, state, problem, rng, progress)
-        belief, notes = with_port_flaws(problem, belief, rng)
         result, state = outcome_of(step, state, problem, belief, rng, progress, searched)
-        return with_suspects(replace(result, notes=notes + result.notes), state.netlist, problem), state
+        return with_suspects(result, state.netlist, problem), state
     recalled = recall(step, state.netlist, rng)
     seen = state.problem(step.measurements, curves=recalled.belief.best_curves) if step.measurements else None
     result, state = outcome_of(step, state, seen, recalled.belief, rng, progress)

@@ -7,6 +7,7 @@ import numpy as np
 from plcdsl.calibration.choices import choice_tables
 from plcdsl.calibration.estimates import history_tables
 from plcdsl.calibration.methods import credited, discrepancy_of, infer, problem_of
+from plcdsl.calibration.port_flaws import flaw_notes
 from plcdsl.inference.belief import Progress
 from plcdsl.library.methods.fits import FitOptions
 from plcdsl.localisation.discovery.suspects import with_suspects
@@ -25,5 +26,5 @@ def search(step: Step, state: State, rng: np.random.Generator, progress: Progres
     tables = choice_tables(state.space, belief, truth) | history_tables(belief)
     summary = credited(comparison.summary, step, belief)
     fit = Fit(step, belief, truth, step.options.tolerance)
-    result = StepResult(step, tables, summary, belief, truth, notes=comparison.notes)
+    result = StepResult(step, tables, summary, belief, truth, notes=flaw_notes(problem, belief) + comparison.notes)
     return with_suspects(result, state.netlist, problem), replace(state, fit=fit, search=fit)

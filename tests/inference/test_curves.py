@@ -7,9 +7,12 @@ import pytest
 from support.netlists import check
 
 from plcdsl.core.curves import Curves
+from plcdsl.inference.auto.attempts import Attempts
 from plcdsl.inference.auto.landscape import Landscape
 from plcdsl.inference.auto.losses import Squares
+from plcdsl.inference.auto.members import Member
 from plcdsl.inference.auto.tuning import TUNING
+from plcdsl.inference.belief import silent
 from plcdsl.inference.curves import blocks
 from plcdsl.inference.curves.basis import Basis
 from plcdsl.inference.curves.kernel import Kernel
@@ -116,3 +119,15 @@ def test_a_curve_is_a_straight_line_between_its_knots_and_its_kind_stands_in_bey
     curves = Curves.of(np.array([1.0, 3.0]), {"node a": np.array([[0, 4j]]), "node": np.array([[7, 9]])})
     found = curves.at(("node a", "node b", "load c"), np.array([0.5, 1.5, 3.0, 4.0]))
     assert found[0].tolist() == [[7, 1j, 4j, 9], [7, 7.5, 9, 9], [0, 0, 0, 0]]
+
+
+def test_the_way_down_the_ladder_mends_curves_that_are_wrong_only_in_the_lower_half_of_the_band():
+    problem = problem_with(2)
+    attempts = Attempts(problem, 1.0, replace(TUNING, first_members=2), np.random.default_rng(0), silent)
+    fit = attempts.with_curves(())[0]
+    right = Member.at(fit, fit.landscape.basis.kernel)
+    atoms = abs(right.kernel.dictionary.atoms)
+    is_low_and_sharp = (atoms[25:].max(axis=0) < 0.2) & (atoms.max(axis=0) > 0.7)
+    wrong = replace(right, weights=right.weights - 0.5 * is_low_and_sharp, kernel=Kernel.of(problem.free_curves))
+    assert wrong.residuals(problem).std() > 10 * fit.point.rms
+    assert attempts._retraced(wrong).residuals(problem).std() < 1.5 * fit.point.rms

@@ -212,6 +212,15 @@ def test_a_cable_departs_from_its_kind_in_impedance_and_loss(name, wires):
     assert_same(own_y, y / 1.05, 2e-4)
 
 
+def test_only_the_second_kind_of_modes_takes_the_factors_on_impedance_and_speed():
+    z, y = constants("round", 5, 1e7, **PVC)
+    factors = {"mode_impedance_ratio": 0.8, "mode_impedance_scale": 1.1, "mode_speed_ratio": 0.95}
+    own_z, own_y = constants("round", 5, 1e7, **PVC, **factors)
+    series, shunt = (np.sort(np.linalg.eigvals(np.linalg.solve(*pair)).real) for pair in ((z, own_z), (y, own_y)))
+    assert series == pytest.approx([0.88 / 0.95] * 2 + [1, 1])
+    assert shunt == pytest.approx([1, 1] + [1 / 0.88 / 0.95] * 2)
+
+
 def test_an_endless_line_shows_its_characteristic_admittance():
     z, y = constants("flat", 5, 3e7, **PVC)
     matrix = nodal(build("cable", "flat", 5, length=1e6, **PVC), 3e7)

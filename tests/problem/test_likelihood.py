@@ -119,3 +119,17 @@ def test_selecting_options_as_the_plan_runs_changes_no_residual():
     problem = problem_of(tee(load="constant | motor | appliance | absent"))
     x, types = problem.space.draw(np.random.default_rng(0), 50)
     assert problem.blended_residuals(x, types) == pytest.approx(problem.residuals(x, types), abs=1e-9)
+
+
+def test_the_reflections_of_a_sweep_may_have_another_floor_than_its_transmissions(tmp_path):
+    rng, floors = np.random.default_rng(0), np.array([-45, -80, -80, -45])
+    true = np.geomspace(1e-4, 0.5, 400)
+    read = true[:, None] + rng.standard_normal((400, 4, 2)) @ [1, 1j] * 10 ** (floors / 20) / 2**0.5
+    np.savetxt(
+        tmp_path / "a.s2p", np.column_stack([1e6 + 1e4 * np.arange(400), read.view(float)]), header="Hz S RI R 50"
+    )
+    problem = problem_of(f'{LINE}{PORTS}measurement m : file("a.s2p")', tmp_path)
+    levels = 20 * np.log10(true[np.rint((problem.data.frequency - 1e6) / 1e4).astype(int)])
+    residuals = problem.data.residuals(np.where(problem.data.phase, 0, levels))
+    found = dict(zip(problem.space.names, NoiseLevels(problem, residuals, 0).x, strict=True))
+    assert [found["m.reflection_floor"], found["m.noise_floor"]] == pytest.approx([-45, -80], abs=1)
