@@ -59,10 +59,15 @@ class Neighbours:
         return max(MAD_TO_SD * float(np.median(abs(rough))) if len(rough) else 0.0, LEAST_NOISE_DB)
 
     def products(self, errors: Floats) -> Floats:
-        """Of each error with that at the next frequency. One that dwarfs the other is cut, so a spike adds little."""
-        (first, second), products = self.axes[-1], np.zeros(len(errors))
-        limit = FARTHEST * np.minimum(errors[first] ** 2, errors[second] ** 2)
-        products[first] = np.clip(errors[first] * errors[second], -limit, limit)
+        """Of each error with its neighbour's, along the axis on which its grid has most in common.
+
+        Misfit that changes from one frequency to the next may still be shared among ports. An error that dwarfs its
+        neighbour is cut, so a spike adds little.
+        """
+        errors, products = np.where(self.data.censored, 0, errors), np.zeros(len(errors))
+        for index in self.grids:
+            along = [_with_next(errors[index], axis) for axis, size in enumerate(index.shape) if size > 1]
+            products[index] = max(along, key=np.sum, default=0)
         return products
 
     def shared(self, residuals: Floats) -> float:
@@ -77,6 +82,14 @@ class Neighbours:
             or max(_correlation(scaled[axis], SURE_OF_A_PART) for axis in self.axes)
             or sum(_correlation(scaled[band], SURE_OF_A_PART) for band in bands) / BANDS
         )
+
+
+def _with_next(errors: Floats, axis: int) -> Floats:
+    """The last along the axis takes the one before it."""
+    size = errors.shape[axis]
+    others = errors.take([*range(1, size), size - 2], axis)
+    limit = FARTHEST * np.minimum(errors**2, others**2)
+    return np.asarray(np.clip(errors * others, -limit, limit))
 
 
 def _correlation(pairs: Floats, sure: float) -> float:

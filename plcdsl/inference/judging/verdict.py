@@ -73,7 +73,7 @@ def misfit_share(problem: Problem, residuals: Floats, x: Floats, tangent: Linear
 def smooth_power(problem: Problem, residuals: Floats, x: Floats) -> Floats:
     """For each datum, an estimate of the power in its residual that is not noise; 0 if chance could explain all.
 
-    It is the product with its neighbour's, since noise is independent from one frequency to the next.
+    It is the product with its neighbour's, since noise is independent from one datum to the next.
     """
     if not misfit_share(problem, residuals, x):
         return np.zeros(len(residuals))
