@@ -3,18 +3,20 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lowest lint
+.PHONY: demo tools test lowest lint
 
 demo: $(VENV)/.product
 	$(BIN)/plcdsl run examples/workshop.plc
 
-test: $(VENV)/.tools
+tools: $(VENV)/.tools
+
+test: tools
 	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
-lowest: $(VENV)/.tools
+lowest: tools
 	$(BIN)/python tests/project/lowest.py
 
-lint: $(VENV)/.tools
+lint: tools
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy --strict

@@ -22,18 +22,18 @@ BLOCKS = {
 
 @pytest.fixture
 def examples(tmp_path):
-    """The papers' networks get fewer frequencies, since their examples need only run."""
-    folder = shutil.copytree(ROOT / "examples", tmp_path / "examples", ignore=shutil.ignore_patterns("*.results"))
-    for network in (folder / "papers" / "networks").glob("*.plc"):
-        network.write_text(re.sub(r"points = \d+", "points = 40", network.read_text("utf-8")), "utf-8")
-    return folder
+    return shutil.copytree(ROOT / "examples", tmp_path / "examples", ignore=shutil.ignore_patterns("*.results"))
 
 
 @pytest.mark.filterwarnings("ignore:.*does not explain its data")
 @pytest.mark.parametrize("name", [path.relative_to(ROOT / "examples").as_posix() for path in EXAMPLES])
 def test_an_example_runs_and_is_reused_whole(name, examples):
-    """The papers' own methods may stop short of their data; all other fits must explain theirs."""
-    allowed = (0, 3) if name.startswith("papers/") else (0,)
+    """The papers' own methods need only run, so they get fewer frequencies. All other fits must explain their data."""
+    allowed = [0]
+    if name.startswith("papers/") and not re.search(r"^calibrate \w+$", (examples / name).read_text("utf-8"), re.M):
+        allowed.append(3)
+        for network in (examples / "papers" / "networks").glob("*.plc"):
+            network.write_text(re.sub(r"points = \d+", "points = 40", network.read_text("utf-8")), "utf-8")
     assert main(["run", str(examples / name)]) in allowed
     before = contents(examples)
     again = plcdsl.run(examples / name)
