@@ -118,7 +118,7 @@ def _check(root: Scope, files: Files, path: Path, phases: Mapping[str, str]) -> 
     settings = read_settings(root, values, options)
     nominals = Nominals(root, files.source)
     choices = Choices(recipes, settings.conductors, nominals, phases)
-    elements = Elements(values, files, nominals, choices, {})
+    elements = Elements(values, files, nominals, choices)
     flattener = Flattener(recipes, settings.conductors, choices)
     studies = Studies(root, Networks(root, flattener.layout(root), settings, flattener, elements), recipes)
     variants = studies.networks.variants

@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 
 from plcdsl.core import limits
 from plcdsl.core.expressions import Expr
-from plcdsl.network.elements.building import Elements, Needs
+from plcdsl.network.elements.building import Elements
 from plcdsl.network.elements.changes import Changes
 from plcdsl.network.elements.declarations import Declaration, Key, Layout
 from plcdsl.network.elements.flattening import Flattener, key_of
 from plcdsl.network.elements.modems import with_modems
+from plcdsl.network.elements.needs import Needs
 from plcdsl.network.elements.wiring import Wiring
 from plcdsl.network.names.error_report import repeated
 from plcdsl.network.names.scopes import ELEMENTS, Scope

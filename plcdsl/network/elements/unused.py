@@ -6,10 +6,11 @@ from dataclasses import replace
 from plcdsl.core.errors import PlcError
 from plcdsl.library.models import MODELS
 from plcdsl.library.signature import Rule, Site
-from plcdsl.network.elements.building import Elements, Needs, kinds_of
+from plcdsl.network.elements.building import Elements, kinds_of
 from plcdsl.network.elements.declarations import Declaration
 from plcdsl.network.elements.flattening import Flattener
 from plcdsl.network.elements.formula_loads import read_impedances
+from plcdsl.network.elements.needs import Needs
 from plcdsl.network.elements.presets import CODED, FROM_FILES, Recipe
 from plcdsl.network.names.error_report import placed
 from plcdsl.network.names.scopes import ELEMENTS, NODES, VALUES, Scope, Symbol
@@ -83,11 +84,11 @@ class Unused:
         elif not recipe.is_absent:
             models = [MODELS[kind, recipe.model] for kind in kinds_of(recipe)]
             model = max(models, key=lambda model: len(model.parameters))
-            arguments = self._elements.arguments(model, recipe, label, None, Needs())
+            arguments = self._elements.arguments.read(model, recipe, label, None, Needs())
             rules: tuple[Rule, ...] = ()
             with suppress(PlcError, KeyError):
                 rules = model.rules(arguments, Site(2))
             try:
-                self._elements.check_rules(rules)
+                self._elements.arguments.check_rules(rules)
             except PlcError as error:
                 raise placed(error, recipe.word) from None
