@@ -44,7 +44,7 @@ class _Notice(event.Listener):  # type: ignore[misc]
     def on_start(self, compilation: Any) -> None:
         if not self.given and compilation.data["dispatcher"].py_func.__module__.startswith("plcdsl."):
             self.given = True
-            print("Compiling the solver for this processor. This happens once.", file=sys.stderr)
+            print("Compiling the solver for this processor. Each part of it is compiled once.", file=sys.stderr)
 
     def on_end(self, compilation: Any) -> None:
         pass

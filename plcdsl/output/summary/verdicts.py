@@ -9,7 +9,10 @@ from plcdsl.results.records import StepResult
 DOUBTS = {
     "few data": "They are too few for the unknowns, so the bands assume 0.3 dB of noise or more. Measure more points.",
     "no signal": "They show little but noise. Check the analyser's leads and level.",
-    "coarse sweep": "The sweep is too coarse to tell noise from misfit. Measure more points, or state `sigma`.",
+    "coarse sweep": (
+        "They are too sparse to tell noise from misfit. "
+        "State their noise as the `sigma` of a `likelihood`, or measure at more frequencies."
+    ),
     "wide band": "Its band holds the measurements, but its mean misses them by more than the tolerance.",
 }
 STORED = {
@@ -65,7 +68,10 @@ def grounds_of(result: StepResult) -> Iterator[str]:
 def _misfit(verdict: Verdict, tolerance_db: float) -> Iterator[str]:
     noise, band = f"{verdict.noise_db:.2g} dB rms", verdict.misfit_band_hz
     if band is None:  # the misfit is too small to be placed
-        yield f"The model matches the measurements to within their noise ({noise})."
+        if verdict.doubt == "coarse sweep":
+            yield f"The model lies {noise} from the measurements."
+        else:
+            yield f"The model matches the measurements to within their noise ({noise})."
         return
     yield (
         f"Beyond their noise ({noise}), the model misses the measurements by up to {verdict.misfit_db:.3g} dB rms "
