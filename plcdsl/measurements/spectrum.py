@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.integrate import cumulative_trapezoid
 
 from plcdsl.core.arrays import Complexes, Floats
 from plcdsl.core.decibels import power_of
@@ -25,6 +24,8 @@ class Spectrum:
 
     def __call__(self, carriers: Floats) -> Complexes:
         """In dBm/Hz, the mean power over each carrier's width, so that a narrow line counts once wherever it lies."""
+        from scipy.integrate import cumulative_trapezoid  # here, since it adds a tenth to the start of every command
+
         check_covered(self.file, self.frequency, carriers, "measure over the whole band of the modems")
         density = np.interp(carriers, self.frequency, self.density)
         if len(steps := np.diff(np.unique(carriers))) and len(self.frequency) > 1:

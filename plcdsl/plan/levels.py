@@ -23,12 +23,16 @@ def solve_levels(reduction: Reduction, levels: Sequence[Channel | Noise]) -> Ite
     groups: dict[tuple[Element, ...], list[Channel | Noise]] = defaultdict(list)
     for level in levels:
         ends = level.transmitter if isinstance(level, Channel) else None, *level.bystanders, level.receiver
-        groups[tuple(port for port in ends if port and not port.unplugged)].append(level)
+        groups[tuple(port for port in ends if port and _adds_a_load(port))].append(level)
     solutions, variables = sum(map(_solutions, groups.values())), len(reduction.coordinates.node_of)
     if solutions * variables > limits.VOLTAGES:
         raise limits.too_many_voltages(solutions, variables)
     for loading, alike in groups.items():
         yield _solved(reduction, loading, alike)
+
+
+def _adds_a_load(port: Element) -> bool:
+    return not port.unplugged and bool(port.models[0].branches)
 
 
 def _solutions(levels: list[Channel | Noise]) -> int:

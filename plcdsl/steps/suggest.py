@@ -17,10 +17,10 @@ from plcdsl.prediction.design.sweep_selection import Design
 from plcdsl.prediction.state import State
 from plcdsl.results.records import StepResult
 
-DRAWS, FREQUENCIES, MOST_CHANNELS = 600, 40, 200
+DRAWS, FREQUENCIES, CHANNELS = 600, 40, 200  # of more than these, an even choice is taken
 MOST_COMPONENTS = 48  # of one sweep; those of a whole set stay under half of the draws
 MOST_CANDIDATES, LEADING_PORTS = 190, 16  # with more pairs, those among the leading ports are evaluated
-NOISE_DB, FLOOR_DB = 0.05, -80.0  # the least noise that a sweep is taken to have
+QUIETEST_DB, LOWEST_FLOOR_DB = 0.05, -80.0  # the least noise that a sweep is taken to have
 NARROWER = 0.9  # Sweeps that leave more than this share of the uncertainty are not worth making.
 
 
@@ -29,7 +29,7 @@ def suggest(step: Step, state: State, rng: np.random.Generator, progress: Progre
     network, sweep, draws = state.netlist.networks[step.scenario], state.netlist.sweep, state.draws(step.scenario)
     draws = draws[evenly(len(draws.x), DRAWS)]
     simulated = SimulatedSweeps(network, draws, sweep[evenly(len(sweep), FREQUENCIES)], *_noise(state))
-    wanted = [step.pairs[index] for index in evenly(len(step.pairs), MOST_CHANNELS)]
+    wanted = [step.pairs[index] for index in evenly(len(step.pairs), CHANNELS)]
     channels, variances = simulated.channels(wanted)
     progress("weighing each sweep", 0.2)
     components = max(1, min(MOST_COMPONENTS, len(draws.x) // (2 * step.options.count)))
@@ -56,7 +56,7 @@ def _noise(state: State) -> tuple[float, float]:
     noises = [state.netlist.measurements[name].noise for name in state.fit.step.measurements] if state.fit else []
     sigmas = [evaluate(noise.sigma, state.latest).real for noise in noises]
     floors = [evaluate(noise.floor, state.latest).real for noise in noises if noise.floor]
-    return max(NOISE_DB, min(sigmas, default=0)), max(FLOOR_DB, min(floors, default=-math.inf))
+    return max(QUIETEST_DB, min(sigmas, default=0)), max(LOWEST_FLOOR_DB, min(floors, default=-math.inf))
 
 
 def _short_list(

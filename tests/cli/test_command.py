@@ -140,7 +140,18 @@ def test_an_interrupted_run_leaves_the_earlier_results(here, monkeypatch, reques
         (["--help"], {"numpy", "numba", "lark", "rich"}),
         (
             ["run", "plant.plc"],
-            {"torch", "pandas", "xarray", "h5py", "skrf", "scipy.stats", "distributed", "pygls", "plotly"},
+            {
+                "torch",
+                "pandas",
+                "xarray",
+                "h5py",
+                "skrf",
+                "scipy.stats",
+                "scipy.optimize",
+                "distributed",
+                "pygls",
+                "plotly",
+            },
         ),
     ],
 )

@@ -8,12 +8,16 @@ from support.netlists import check, messages
 from support.runs import written
 
 import plcdsl
+from plcdsl.core.decibels import power_decibels
 from plcdsl.output.files import files_of
 from plcdsl.output.summary.closing import closing_lines
+from plcdsl.prediction.channels.gains import link_batches
 from plcdsl.prediction.communication.relaying import promising
 from plcdsl.prediction.design.placement_scenario import Placement, Scenario
+from plcdsl.prediction.draws import Draws
 from plcdsl.prediction.state import State
 from plcdsl.runner.executor import execute
+from plcdsl.solver.solver import Solver
 
 MODEM = "modem {} at {} : resistor(R = 50 ohm)\n"
 PLAN = "ofdm(start = 2 MHz, stop = 20 MHz, spacing = 2 MHz, psd = -55 dBm/Hz, noise = -85 dBm/Hz, max_bits = 10{})\n"
@@ -117,6 +121,19 @@ def test_the_searchs_few_carriers_give_nearly_the_rates_of_all(tmp_path):
     whole, rough = (1 / scenario.mesh(Placement(), draws).totals for draws in (None, 1))
     assert 5e6 < whole.min() < 140e6
     np.testing.assert_allclose(rough, whole, rtol=0.02)
+
+
+def test_ports_that_are_plugged_in_after_the_solution_give_the_levels_of_their_own_equations():
+    """Only the noise during a transmission from such a port differs, since its load is left out there."""
+    text = chain(3, 0.3) + "ports at n1, n2 : resistor(R = 20 ohm)\n"
+    text += "noise a at n1 : level(-75 dBm/Hz)\nnoise b at n3 : level(-72 dBm/Hz)\n"
+    network, pairs = check(text).networks[None], list(permutations(["hub", "far", "n1", "n2"], 2))
+    point, found = Draws(np.empty((1, 0)), np.empty((1, 0), int)), []
+    for exact in (True, False):
+        (batch,) = link_batches(network, pairs, np.linspace(2e6, 20e6, 7), exact=exact, by_source=exact)
+        heard = batch.receive(Solver(batch.plan, planar=True), point)
+        found.append(np.hstack([heard.gains_db, power_decibels(heard.powers.sum(axis=2)[:, heard.listeners[:6]])]))
+    np.testing.assert_allclose(*found, atol=1e-9)
 
 
 def test_a_repeater_takes_the_phase_of_its_outlet(run):

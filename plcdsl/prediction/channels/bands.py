@@ -26,6 +26,11 @@ def band(values: Floats) -> Floats:
     return np.quantile(values, LEVELS, axis=0, method="hazen")
 
 
+def median_draw(values: Floats) -> Floats:
+    """The median over draws. It never averages two, since they may be infinite."""
+    return np.asarray(np.sort(values, axis=0)[len(values) // 2])
+
+
 def usable(values: Floats, broken: Flags) -> Flags:
     """The draws that have a value in every column, or all if none has. The others are marked in `broken`."""
     finite = np.asarray(np.isfinite(values).all(axis=1))

@@ -3,16 +3,18 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from plcdsl.core import limits
 from plcdsl.core.arrays import Floats, Ints
-from plcdsl.core.decibels import DB_PER_NEPER, power_of
-from plcdsl.core.expressions import ZERO, Expr, invert, sqrt
+from plcdsl.core.decibels import DB_PER_NEPER, decibels, power_of
+from plcdsl.core.expressions import ZERO
 from plcdsl.network.records import Element, Network, Pair
 from plcdsl.plan.compiler import compile_levels, compile_plan
-from plcdsl.plan.query import Channel, Noise, Query
+from plcdsl.plan.query import Channel, Query
+from plcdsl.prediction.channels.levels import Probes, are_few, levels_of
 from plcdsl.prediction.communication.links import scattering, waves
 from plcdsl.prediction.communication.reception import OneLine, Reception, SeveralLines
 from plcdsl.prediction.draws import Draws
@@ -28,9 +30,10 @@ class LinkBatch:
 
     Pairs whose receivers get the same noise share a `listener`. A transmitter that is no modem loads the network only
     during its own links, so each of those has a separate one. Unless `exact`, that loading is ignored for the noise.
+    Unless the noise is wanted `by_source`, the plan may give only its sum.
     """
 
-    def __init__(self, network: Network, pairs: Sequence[Pair], carriers: Floats, exact: bool = True) -> None:
+    def __init__(self, network: Network, pairs: Sequence[Pair], carriers: Floats, exact: bool, by_source: bool) -> None:
         self.pairs, self._ends = pairs, [_ends(network, pair) for pair in pairs]
         self._resistors, self._shape = _kind(*self._ends[0])
         self.modes = min(self._shape)
@@ -40,10 +43,16 @@ class LinkBatch:
         self.receivers = [receiver for _, receiver in numbers]  # of each listener
         self._sinks = [network.receivers[receiver] for receiver in self.receivers]
         self._admittances: dict[Element, slice] = {}  # where the responses hold those of each port's own branches
-        self._rows: Ints | slice = slice(None)  # the plan's response for each gain and each noise
-        if self._resistors and _are_modems(network, self._ends):
-            self.owners = np.arange(len(network.sources))
-            self.plan, self._rows = compile_levels(network.noisy, _levels(network, self._ends, self._sinks), carriers)
+        self._rows: Ints | None = None  # the plan's response for each gain and each noise, if some share one
+        self._probes: Probes | None = None
+        ports = list(dict.fromkeys(port for ends in self._ends for port in ends))
+        are_modems = all(port.unplugged for port in ports)
+        if self._resistors and (are_modems or not exact) and are_few(network, ports):
+            groups = [(own,) for own in network.sources] if by_source or not network.sources else [network.sources]
+            self.owners, levels = np.arange(len(groups)), levels_of(self._ends, self._sinks, groups)
+            self._probes = None if are_modems else Probes(ports, self._ends, self._sinks)
+            levels += self._probes.channels if self._probes else []
+            self.plan, self._rows = compile_levels(network.noisy, levels, carriers)
             return
         self.owners = np.array([k for k, own in enumerate(network.sources) for _ in own.models[0].signals], int)
         noises = [asked for key in numbers for asked in noise_channels(network, *key, self._resistors)]
@@ -53,7 +62,7 @@ class LinkBatch:
             plugged = cache(lambda port: at_terminals(port, port.models[0].branches))
             channels = [*(Channel(plugged(source), plugged(sink)) for source, sink in self._ends), *noises]
             start = sum(asked.shape[0] * asked.shape[1] for asked in channels)
-            for port in dict.fromkeys(port for ends in self._ends for port in ends):
+            for port in ports:
                 branches = port.models[0].branches
                 self._admittances[port], start = slice(start, start + len(branches)), start + len(branches)
                 channels += [Channel.of_formula(branch.admittance, port) for branch in branches]
@@ -72,8 +81,16 @@ class LinkBatch:
 
     def _one_line(self, solver: Solver, draws: Draws) -> OneLine:
         curve = len(self.plan.times), len(solver.plan.frequencies)
-        levels = solver.magnitude_db(draws.x, draws.types, curves=draws.curves).reshape(len(draws.x), -1, *curve)
-        gains_db, heard_db = np.split(levels[:, self._rows], [len(self.pairs)], axis=1)
+
+        def by_row(responses: NDArray[Any]) -> NDArray[Any]:
+            responses = responses.reshape(len(responses), -1, *curve)
+            return responses if self._rows is None else responses.take(self._rows, axis=1)
+
+        if self._probes:
+            levels = decibels(self._probes.plugged_in(by_row(draws.transfer(solver))))
+        else:
+            levels = by_row(solver.magnitude_db(draws.x, draws.types, curves=draws.curves))
+        gains_db, heard_db = np.split(levels, [len(self.pairs)], axis=1)
         powers = power_of(heard_db).reshape(len(levels), len(self.receivers), len(self.owners), *curve)
         return OneLine(gains_db, powers, self.listeners)
 
@@ -101,14 +118,16 @@ def distinct_pairs(network: Network, pairs: Sequence[Pair]) -> list[Pair]:
     return [first.setdefault(key(pair), pair) for pair in pairs]
 
 
-def link_batches(network: Network, pairs: Sequence[Pair], carriers: Floats, exact: bool = True) -> Iterator[LinkBatch]:
+def link_batches(
+    network: Network, pairs: Sequence[Pair], carriers: Floats, *, exact: bool = True, by_source: bool = True
+) -> Iterator[LinkBatch]:
     kinds: dict[object, list[Pair]] = defaultdict(list)
     for pair in pairs:
         kinds[_kind(*_ends(network, pair))].append(pair)
     for alike in kinds.values():
         heard = len({_listener(network, pair, exact) for pair in alike}) * len(network.sources)
         for part in chunks(len(alike), max(1, MOST_CHANNELS * len(alike) // (len(alike) + heard))):
-            yield LinkBatch(network, alike[part], carriers, exact)
+            yield LinkBatch(network, alike[part], carriers, exact, by_source)
 
 
 def modes_of(network: Network, pair: Pair) -> int:
@@ -117,27 +136,6 @@ def modes_of(network: Network, pair: Pair) -> int:
 
 def _ends(network: Network, pair: Pair) -> tuple[Element, Element]:
     return network.transmitters[pair[0]], network.receivers[pair[1]]
-
-
-def _are_modems(network: Network, ends: Sequence[tuple[Element, Element]]) -> bool:
-    """Whether all ports stay plugged in, and are few enough for a solution of the whole network from each."""
-    ports = {port for pair in ends for port in pair}
-    most_variables = len(network.nodes) * limits.CONDUCTORS
-    return all(port.unplugged for port in ports) and 2 * len(ports) * most_variables <= limits.VOLTAGES
-
-
-def _levels(network: Network, ends: Sequence[tuple[Element, Element]], sinks: list[Element]) -> list[Channel | Noise]:
-    """S21 between resistor modems, and then each source's power at each sink. All share the network's equations."""
-    plugged = cache(lambda port: at_terminals(port, port.models[0].branches))
-
-    @cache
-    def root_conductance(port: Element) -> Expr:
-        assert port.models[0].resistance is not None
-        return invert(sqrt(port.models[0].resistance))
-
-    gains = [Channel(plugged(a), plugged(b), 2 * root_conductance(a) * root_conductance(b)) for a, b in ends]
-    noises = [Noise((own,), plugged(sink), root_conductance(sink), ZERO) for sink in sinks for own in network.sources]
-    return [*gains, *noises]
 
 
 def _listener(network: Network, pair: Pair, exact: bool) -> tuple[str | None, str]:

@@ -89,11 +89,6 @@ class Mesh:
         return quickest(self.times)
 
 
-def median_draw(values: Floats) -> Floats:
-    """The median over draws. It never averages two, since they may be infinite."""
-    return np.asarray(np.sort(values, axis=0)[len(values) // 2])
-
-
 def _links(
     budget: Budget, network: Network, pairs: list[Pair], exact: bool
 ) -> tuple[dict[Pair, Floats], dict[Pair, Flags]]:
@@ -101,7 +96,8 @@ def _links(
     stand_ins, fitted = budget.stand_ins(network, pairs), budget.draws.network(network, budget.modem.carriers)
     rates: dict[Pair, Floats] = {}
     reached: dict[Pair, Flags] = {}
-    for batch in link_batches(fitted, list(dict.fromkeys(stand_ins)), budget.modem.carriers, exact):
+    distinct = list(dict.fromkeys(stand_ins))
+    for batch in link_batches(fitted, distinct, budget.modem.carriers, exact=exact, by_source=False):
         found = rates_of(budget, batch)
         rates |= dict(zip(batch.pairs, found.rates.T, strict=True))
         reached |= dict(zip(batch.pairs, found.reached.T, strict=True))

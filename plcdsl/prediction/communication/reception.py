@@ -56,4 +56,4 @@ Reception = OneLine | SeveralLines
 
 
 def _by_pair(levels: Floats, listeners: Ints) -> Floats:
-    return levels if levels.shape[1] == 1 else levels[:, listeners]
+    return levels if levels.shape[1] == 1 else levels.take(listeners, axis=1)

@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plcdsl.prediction.channels.mesh import Mesh, median_draw
+from plcdsl.prediction.channels.bands import median_draw
+from plcdsl.prediction.channels.mesh import Mesh
 from plcdsl.prediction.communication.relaying import promising
 from plcdsl.prediction.design.placement_scenario import Placement, Scenario
 from plcdsl.results.coverage import SURE

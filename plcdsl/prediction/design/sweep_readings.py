@@ -13,6 +13,7 @@ from plcdsl.core.decibels import DB_PER_NEPER, decibels
 from plcdsl.network.records import Network, Pair, Quantity
 from plcdsl.plan.compiler import compile_plan
 from plcdsl.plan.query import Query
+from plcdsl.prediction.channels.bands import median_draw
 from plcdsl.prediction.draws import Draws
 from plcdsl.problem.channels import channel
 from plcdsl.solver.solver import Solver
@@ -48,7 +49,7 @@ class SimulatedSweeps:
         """The first response counts in dB too, as the channels do."""
         floor, found = 10 ** (self.floor_db / 10), []
         for two_port in sweeps:
-            power = np.nanmedian(abs(two_port) ** 2, axis=0)
+            power = median_draw(abs(two_port) ** 2)
             noise = np.sqrt(power * (self.noise_db / DB_PER_NEPER) ** 2 + floor)
             gain = np.log(abs(two_port[:, 0]) ** 2 + floor) / 2 * np.sqrt(power[0]) / noise[0]
             white = two_port / noise
@@ -82,15 +83,15 @@ class SimulatedSweeps:
 
 def _deviations(values: Floats) -> Floats:
     """Deviations from the mean, scaled by 1/√draws. A draw without a value counts as the mean."""
-    flat = np.ma.masked_invalid(values.reshape(len(values), -1))
-    return np.asarray((flat - flat.mean(axis=0)).filled(0) / np.sqrt(len(flat)))
+    flat = values.reshape(len(values), -1)
+    finite = np.isfinite(flat)
+    means = flat.sum(axis=0, where=finite) / np.maximum(finite.sum(axis=0), 1)
+    return np.asarray(np.where(finite, flat - means, 0) / np.sqrt(len(flat)))
 
 
 def _principal(columns: Floats, count: int) -> Floats:
     """The strongest components."""
     if columns.shape[1] > len(columns):
         variances, axes = np.linalg.eigh(columns @ columns.T)
-        components = axes * np.sqrt(variances.clip(0))
-    else:
-        components = columns @ np.linalg.eigh(columns.T @ columns)[1]
-    return np.asarray(components[:, ::-1][:, :count])
+        return np.asarray((axes * np.sqrt(variances.clip(0)))[:, ::-1][:, :count])
+    return np.asarray(columns @ np.linalg.eigh(columns.T @ columns)[1][:, ::-1][:, :count].copy())

@@ -8,6 +8,7 @@ by exchanging one sweep at a time, as in Fedorov's algorithm for optimal designs
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -19,13 +20,16 @@ class Design:
     channels: Floats  # (draws, columns)
     sweeps: Floats  # (candidates, draws, columns), in units of the noise
 
+    @cached_property
+    def _side_by_side(self) -> Floats:
+        return self.sweeps.swapaxes(0, 1).reshape(len(self.channels), -1)
+
     def variances(self, chosen: Sequence[int]) -> Floats:
         """The variance that would remain with each candidate beside the chosen ones, and infinity for those."""
         candidates, draws, columns = self.sweeps.shape
         axes, sizes, _ = np.linalg.svd(np.hstack([np.empty((draws, 0)), *self.sweeps[list(chosen)]]), False)
         explained = sizes**2 / (1 + sizes**2)  # the share of each axis's variance
-        flat = self.sweeps.swapaxes(0, 1).reshape(draws, -1)
-        flat = flat - axes * explained @ (axes.T @ flat)
+        flat = self._side_by_side - axes * explained @ (axes.T @ self._side_by_side)
         innovations, covariances = (
             each.reshape(-1, candidates, columns).swapaxes(0, 1) for each in (flat, self.channels.T @ flat)
         )
