@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,14 +24,18 @@ class Cost:
 
 
 def run_command(netlist: Path, results: Path, python: str = sys.executable) -> Cost:
-    """`plcdsl run` into an empty folder, in a process of its own, so that the time and the memory are all its own."""
+    """`plcdsl run` into an empty folder."""
     shutil.rmtree(results, ignore_errors=True)
-    started = time.perf_counter()
-    command = [python, "-P", "-m", "plcdsl", "run", str(netlist), "--out", str(results)]
-    with subprocess.Popen(command, stdout=sys.stderr) as process:
+    return cost_of(["run", netlist, "--out", results], python)
+
+
+def cost_of(arguments: Sequence[object], python: str = sys.executable) -> Cost:
+    """Runs the command in a process of its own, so that the time and the memory are all its own."""
+    started, words = time.perf_counter(), list(map(str, arguments))
+    with subprocess.Popen([python, "-P", "-m", "plcdsl", *words], stdout=sys.stderr) as process:
         _, status, usage = os.wait4(process.pid, 0)
     if (code := os.waitstatus_to_exitcode(status)) not in WRITTEN:
-        raise SystemExit(f"{netlist} ended with status {code}")
+        raise SystemExit(f"`plcdsl {' '.join(words)}` ended with status {code}")
     peak_mb = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
     return Cost(time.perf_counter() - started, peak_mb, usage.ru_utime + usage.ru_stime)
 
