@@ -14,10 +14,9 @@ from plcdsl.core.errors import PlcError
 from plcdsl.core.spelling import listed
 from plcdsl.measurements.datafile import DataFile
 from plcdsl.measurements.numbers import looks_numeric, split_unit
-from plcdsl.measurements.rows import DELIMITERS, split_row, trimmed
+from plcdsl.measurements.rows import DELIMITERS, TITLE_ROWS, split_row, trimmed
 from plcdsl.measurements.unread import note_unread, refuse_column, refuse_sheet, resembled_role, title_of
 
-_TITLE_ROWS = 200  # a header lies within so many rows of a sheet's top
 _BLANK = re.compile(r"[-–—:]*|n/a", re.IGNORECASE)
 _TOTAL = re.compile(r"((grand |sub-? ?)?totals?|sum|mean|average|median|Σ)(?![\w.-])", re.IGNORECASE)
 _INVISIBLE = str.maketrans("", "", "\ufeff\u200b")
@@ -134,7 +133,7 @@ class _Sheet:
         for number, line in lines:
             if self.header is not None:
                 yield from self._row(self.header, number, line, lines)
-            elif len(self._above) < _TITLE_ROWS:
+            elif len(self._above) < TITLE_ROWS:
                 self.header = self._header(number, line, lines)
                 if self.header is None:
                     self._above += [(number, line)] if line.strip(' \t\n,;|"') else []

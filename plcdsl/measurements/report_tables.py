@@ -13,6 +13,7 @@ from plcdsl.measurements.finder import Layout, Role, Row, Table, find_table
 from plcdsl.measurements.headings import read_heading, words_of
 from plcdsl.measurements.numbers import decimal_mark, doubtful_mark, looks_numeric, read_column, split_unit
 from plcdsl.measurements.reports import AT_LEAST, AT_MOST, EXACT, ModemReport, Reading
+from plcdsl.measurements.rows import FAILED_FORMULA
 from plcdsl.measurements.traces import hertz_per_unit
 from plcdsl.measurements.unread import check_apart, codes_of
 
@@ -80,7 +81,7 @@ _LAYOUT = Layout(
     lacking=_lacking,
     labels=tuple(_PLACES),
     figures=(*_READINGS, "frequency"),
-    comment=re.compile(r'\s*"?(#(?!N/A|[A-Z/0]+[!?])|!)'),  # but not a spreadsheet's #VALUE!
+    comment=re.compile(rf'\s*"?(?!{FAILED_FORMULA})[!#]'),
     spaced=True,
 )
 _SIGNS = {"frequency": ("frequency", "freq", "hz", "khz", "mhz"), "carrier": ("bin", "subcarrier")}

@@ -7,6 +7,8 @@ from itertools import chain
 from plcdsl.measurements.datafile import DataFile
 
 DELIMITERS = ("\t", ";", ",", "|", " ")  # a table's is the first that splits a line into its header
+TITLE_ROWS = 200  # a header lies within so many rows of a sheet's top
+FAILED_FORMULA = r"#(?:N/A|[A-Z/0]+[!?])"  # a spreadsheet's `#VALUE!` or `#DIV/0!`, which starts no comment
 
 
 def trimmed(cells: list[str]) -> list[str]:

@@ -7,10 +7,10 @@ from plcdsl.measurements.block import Block, renamed
 from plcdsl.measurements.datafile import DataFile
 from plcdsl.measurements.headings import LABELS, is_hertz, is_unit, read_heading
 from plcdsl.measurements.numbers import looks_numeric, split_unit
-from plcdsl.measurements.rows import DELIMITERS, split_row, trimmed
+from plcdsl.measurements.rows import DELIMITERS, FAILED_FORMULA, TITLE_ROWS, split_row, trimmed
 from plcdsl.measurements.unread import note_unread, refuse_sheet
 
-_COMMENT = re.compile(r'\s*"?(?!#(?:N/A|[A-Z/0]+[!?]|#+[,;\t]))[!#%]')  # but not a spreadsheet's #VALUE!
+_COMMENT = re.compile(rf'\s*"?(?!{FAILED_FORMULA}|##+[,;\t])[!#%]')  # `###` is a number that its cell could not show
 _REMARK = re.compile(r'^(\s*"?)[!#%]\s*(?:DATA\s+)?', re.IGNORECASE)  # some headers are comments
 _NUMBER_START = re.compile(r"\s*[-+−]?[.,]?\d")
 _SUMMARY = re.compile(r"\W*(total|sum|mean|average|median|min(imum)?|max(imum)?)\b", re.IGNORECASE)
@@ -36,12 +36,14 @@ def _sheets_with_tables(file: DataFile) -> tuple[list[Iterable[Line]], list[str]
     sheets = {name: list(lines) for name, lines in file.sheets()}
     headed, bare = [], []
     for name, lines in sheets.items():
-        if any(block and not _is_doubtful(block) for block in (_header(file, *line) for line in lines[:-1][:100])):
+        if any(
+            block and not _is_doubtful(block) for block in (_header(file, *line) for line in lines[:-1][:TITLE_ROWS])
+        ):
             headed.append(name)
-        elif any(_bare_row(file, *line) for line in lines[:100]):
+        elif any(_bare_row(file, *line) for line in lines[:TITLE_ROWS]):
             bare.append(name)
     for name in bare if headed else ():
-        for number, line in sheets[name][:100]:
+        for number, line in sheets[name][:TITLE_ROWS]:
             if any(read_heading(title).name for title in line.split("\t") if len(title.strip()) > 1):
                 raise refuse_sheet(file, number, name, "this sheet has readings, but no column of frequencies")
     chosen = headed or bare or list(sheets)[:1]

@@ -85,8 +85,7 @@ class Circuits:
         return [row for row in rows if row.cells.keys() != {NAME} or not self._needed]
 
     def _name(self, row: Row) -> tree.Word:
-        if empty := [role for role in (NAME, *self._needed) if role not in row.cells]:
-            raise refuse(f"this row has no {listed(empty)}", row.origin.span, "fill it in, or delete the row")
+        row.require((NAME, *self._needed))
         cell = row.cells[NAME]
         return cell if INDEXED.fullmatch(cell.text) else self._circuits.name(cell)
 

@@ -4,8 +4,8 @@ from collections import defaultdict
 from dataclasses import replace
 
 from plcdsl.core import limits
-from plcdsl.core.errors import Diagnostic, PlcError, Source, refuse
-from plcdsl.core.spelling import did_you_mean, listed
+from plcdsl.core.errors import Diagnostic, PlcError, Source
+from plcdsl.core.spelling import did_you_mean
 from plcdsl.library.models import MODELS
 from plcdsl.measurements.datafile import DataFile
 from plcdsl.measurements.naming import Naming
@@ -68,8 +68,7 @@ class Schedules:
             self._root.declare([cable, *(replace(cable, name=name) for name in names)])
 
     def _cable(self, row: Row, lengths: Lengths) -> tree.Element:
-        if empty := [role for role in REQUIRED if role not in row.cells]:
-            raise refuse(f"this row has no {listed(empty)}", row.origin.span, "fill it in, or delete the row")
+        row.require(REQUIRED)
         ends = tuple(self._end(row.cells[role]) for role in ("from", "to"))
         name, (preset, cores) = self._cables.name(row.cells["name"]), self._types.of(row)
         length = lengths.value(row)

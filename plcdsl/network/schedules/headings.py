@@ -3,6 +3,7 @@
 import re
 
 from plcdsl.measurements.finder import Layout, Role
+from plcdsl.measurements.rows import FAILED_FORMULA
 
 REQUIRED = ("name", "from", "to", "type", "length")
 # Each column's headings, the surest first. The word `cable` is dropped from them beforehand.
@@ -87,5 +88,5 @@ LAYOUT = Layout(
     lacking=lambda roles: [role for role in REQUIRED if role not in roles],
     labels=("name", "from", "to", "type"),
     figures=("length", "tolerance"),
-    comment=re.compile(r'\s*"?#(?!\d|[A-Z/]+[!?0]|N/A)'),  # `#12` is a name, and `#REF!` a fault
+    comment=re.compile(rf'\s*"?(?!{FAILED_FORMULA}|#\d)#'),  # `#12` is a name
 )

@@ -1,12 +1,13 @@
 """A schedule's rows, as cells that have a place for errors to point to."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from plcdsl.core import limits
-from plcdsl.core.errors import Source
+from plcdsl.core.errors import Source, refuse
 from plcdsl.core.limits import too_many_parts
+from plcdsl.core.spelling import listed
 from plcdsl.measurements import finder
 from plcdsl.measurements.datafile import DataFile
 from plcdsl.measurements.unread import refuse_column
@@ -26,6 +27,10 @@ class Row:
 
     def heading(self, role: str) -> str:
         return self.header.titles[self.header.columns[role]]
+
+    def require(self, roles: Iterable[str]) -> None:
+        if empty := [role for role in roles if role not in self.cells]:
+            raise refuse(f"this row has no {listed(empty)}", self.origin.span, "fill it in, or delete the row")
 
     def way_out(self, role: str) -> str:
         return f'or give `columns(ignore = ["{self.heading(role)}"])`'

@@ -18,7 +18,11 @@ def blocks(plan: Plan, draws: int) -> Iterator[tuple[slice, Solver]]:
     """Blocks of the plan's frequencies that fit in memory, each with its solver."""
     width = max(1, VALUES_AT_A_TIME // (draws * plan.responses * len(plan.times)))
     for block in chunks(plan.tables.shape[1], width - width % LANES or width):
-        yield block, Solver(plan.at(np.arange(block.start, block.stop)), planar=True)
+        yield block, solver_on(plan, block)
+
+
+def solver_on(plan: Plan, block: slice) -> Solver:
+    return Solver(plan.at(np.arange(block.start, block.stop)), planar=True)
 
 
 def band(values: Floats) -> Floats:

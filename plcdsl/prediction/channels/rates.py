@@ -9,7 +9,7 @@ import numpy as np
 
 from plcdsl.core.arrays import Flags, Floats, Ints
 from plcdsl.core.decibels import power_of
-from plcdsl.prediction.channels.bands import VALUES_AT_A_TIME, band, usable
+from plcdsl.prediction.channels.bands import VALUES_AT_A_TIME, band, solver_on, usable
 from plcdsl.prediction.channels.budget import Budget
 from plcdsl.prediction.channels.gains import LinkBatch
 from plcdsl.prediction.communication.reception import Reception
@@ -103,7 +103,7 @@ def _by_block(budget: Budget, batch: LinkBatch, job: Job, held: int = 0) -> Iter
     widest = min(VALUES_OF_A_DRAW // (plan.responses * len(plan.times)), VALUES_FOR_BANDS // max(1, len(chosen) * held))
     whole = math.lcm(LANES, budget.modem.sub_band)
     for block in chunks(len(budget.psd_db), max(whole, widest - widest % whole)):
-        solver = Solver(plan.at(np.arange(block.start, block.stop)), planar=True)
+        solver = solver_on(plan, block)
         parts = [chosen[some] for some in chunks(len(chosen), max(1, VALUES_AT_A_TIME // solver.plan.rows))]
         first, second = map(np.concatenate, zip(*in_parallel(partial(part, solver, block), parts), strict=True))
         yield block, first, second
