@@ -49,7 +49,7 @@ class SimulatedSweeps:
         """The first response counts in dB too, as the channels do."""
         floor, found = 10 ** (self.floor_db / 10), []
         for two_port in sweeps:
-            power = median_draw(abs(two_port) ** 2)
+            power = median_draw(np.abs(two_port)) ** 2
             noise = np.sqrt(power * (self.noise_db / DB_PER_NEPER) ** 2 + floor)
             gain = np.log(abs(two_port[:, 0]) ** 2 + floor) / 2 * np.sqrt(power[0]) / noise[0]
             white = two_port / noise
