@@ -37,7 +37,7 @@ def settled(plan: Plan, held: Mapping[int, float], types: Ints) -> Plan:
     def write(tape: Tape, _: int, instruction: Instruction) -> int:
         op, operands, literals = instruction
         if op == Op.CHOOSE:
-            return operands[types[literals[0]]]
+            return operands[int(types[literals[0]])]
         if op == Op.UNKNOWN and literals[0] in held:
             return tape.constant(held[literals[0]])
         if op == Op.CONSTANT:  # The tape gathers the real factors that it knows of.
