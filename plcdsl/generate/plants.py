@@ -55,12 +55,13 @@ def plant(seed: int, *, panels: int = 1) -> str:
     """Five-wire feeders from a main board to sub-panels, each with 12 outlets, two machines and four appliances.
 
     Five channels are measured within each panel, and one from each panel to the next, with phase and 0.05 dB of noise.
+    So is the reflection at each of their ends, without which the data are too few for the loads.
     """
     plan = draw_plan(seed, panels)
     data = f"synthetic(truth = prior, noise = 0.05 dB, seed = {seed}, phase = true)"
-    return plan_netlist(
-        plan, [f"measurement {start}_{end} of t_{start} -> r_{end} : {data}" for start, end in plan.sweeps]
-    )
+    channels = [f"measurement {start}_{end} of t_{start} -> r_{end} : {data}" for start, end in plan.sweeps]
+    ends = dict.fromkeys(end for sweep in plan.sweeps for end in sweep)
+    return plan_netlist(plan, [*channels, *(f"measurement into_{end} of t_{end} : {data}" for end in ends)])
 
 
 def draw_plan(seed: int, panels: int) -> Plan:
