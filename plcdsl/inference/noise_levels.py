@@ -56,14 +56,16 @@ class NoiseLevels:
     def draw(self, count: int, rng: np.random.Generator) -> Floats:
         """(count, columns), in z.
 
-        A floor that the data do not reach is drawn from its prior, below where they would.
+        A floor that the data do not reach, or a σ that the floor hides, is drawn from its prior, below where it would
+        show.
         """
         best, size = self.z[self.columns], len(self.columns)
         rows = [self._cost(best + step)[1] - self._cost(best - step)[1] for step in STEP * np.eye(size)]
         hessian = np.reshape(rows, (size, size)) / (2 * STEP)
         curvatures, axes = np.linalg.eigh((hessian + hessian.T) / 2)
         steps = rng.standard_normal((count, size)) / np.sqrt(np.maximum(curvatures, 1)) @ axes.T
-        for index in np.flatnonzero(np.isin(self.columns, self.problem.likelihood.columns[:, FLOOR])).tolist():
+        floors, sigmas = (np.isin(self.columns, self.problem.likelihood.columns[:, each]) for each in (FLOOR, SIGMA))
+        for index in np.flatnonzero(floors | (sigmas & (hessian.diagonal() < FARTHEST**2))).tolist():
             steps[:, index] = self._reflected(index, steps[:, index])
         return np.asarray(best + steps)
 

@@ -9,6 +9,7 @@ from support.small_problems import problem_of, tee
 from support.solving import assert_exact_jacobian
 
 from plcdsl import generate
+from plcdsl.inference.linearisation import values
 from plcdsl.inference.noise_levels import NoiseLevels
 
 NO_TYPES = np.empty(0, np.int64)
@@ -133,3 +134,12 @@ def test_the_reflections_of_a_sweep_may_have_another_floor_than_its_transmission
     residuals = problem.data.residuals(np.where(problem.data.phase, 0, levels))
     found = dict(zip(problem.space.names, NoiseLevels(problem, residuals, 0).x, strict=True))
     assert [found["m.reflection_floor"], found["m.noise_floor"]] == pytest.approx([-45, -80], abs=1)
+
+
+def test_a_relative_noise_that_the_floor_hides_is_not_drawn_far_above_it(tmp_path):
+    problem, residuals = readings_at(np.linspace(-30, -10, 1000), "true", tmp_path, floor_db=-60, sigma_db=0)
+    levels = NoiseLevels(problem, residuals, 0)
+    z = np.tile(levels.z, (200, 1))
+    z[:, levels.columns] = levels.draw(200, np.random.default_rng(0))
+    drawn = dict(zip(problem.space.names, values(problem, z).T, strict=True))
+    assert max(drawn["m.noise"].max(), drawn["m.phase_noise"].max()) < 0.06  # The floor adds 0.02 to 0.2 dB.
