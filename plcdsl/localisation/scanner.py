@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -11,12 +12,15 @@ from plcdsl.library.equivalent import Equivalent, Weights
 from plcdsl.localisation.circuit import Block, Circuit, Piece, Taps
 from plcdsl.localisation.lines import Line, modes_of
 from plcdsl.localisation.scan import Ports, Scan
-from plcdsl.network.records import Element, Network, Terminal
+from plcdsl.network.records import Element, Measurement, Netlist, Network, Synthetic, Terminal
 from plcdsl.plan.compiler import compile_plan
 from plcdsl.plan.coordinates import Coordinates
 from plcdsl.plan.query import Channel, Query
 from plcdsl.plan.stamps import MOST_ADMITTANCE
 from plcdsl.prediction.draws import Draws
+from plcdsl.problem.channels import channel
+from plcdsl.problem.data import Series
+from plcdsl.problem.ratios import line_channels
 from plcdsl.solver.solver import Solver
 
 
@@ -41,6 +45,16 @@ class Scanner:
         self._rows = {formula: row for row, formula in enumerate(dict.fromkeys(self._formulas()))}
         channels = tuple(Channel.of_formula(formula, self._ports[0]) for formula in self._rows)
         self._solver = Solver(compile_plan(replace(network, elements=()), Query(channels, frequencies)), planar=True)
+
+    @classmethod
+    def of(
+        cls, netlist: Netlist, scenario: str | None, series: Iterable[Series], frequencies: Floats, draws: Draws
+    ) -> Self:
+        """For measured curves, through their own couplers but in this scenario."""
+        network = draws.network(netlist.networks[scenario], frequencies)
+        return cls(
+            network, [_trace(network, netlist.measurements[each.measurement], each) for each in series], frequencies
+        )
 
     def at(self, point: Draws) -> Scan:
         """Of the first of these draws."""
@@ -152,6 +166,17 @@ class _Numbers:
         terms, count = [(each.admittance, each.weights) for each in element.models[0].branches], len(element.terminals)
         nothing = np.zeros((*self.table.shape[1:], count, count), complex)
         return Block(self.taps(element.terminals), self.admittances(terms) if terms else nothing)
+
+
+def _trace(network: Network, measurement: Measurement, series: Series) -> Trace:
+    """A signal-to-noise ratio is taken to change as its link's first line does."""
+    assert not isinstance(measurement.data, Synthetic)
+    key = series.transmitter, series.receiver, series.quantity
+    readings = next(each for each in measurement.data if (each.transmitter, each.receiver, each.quantity) == key)
+    if readings.levels:
+        return Trace(line_channels(network, [readings])[0][0])
+    own = channel(network, *key, measurement.factor, readings.fixtures)
+    return Trace(own, series.output, series.input, series.slot)
 
 
 def _standing(element: Element, types: Ints) -> Element:

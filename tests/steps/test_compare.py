@@ -30,6 +30,7 @@ load lamp at c : impedance(z = 200 ohm + 1 / (s * 1 nF))
 """
 DATA = "synthetic(noise = 0.03 dB, phase = true)"
 HEATER = "load heater at {} : impedance(z = 40 ohm + s * 0.4 uH)"
+TAP = "outlet f\ncable lead from near to f : wire(length = 5 m)"
 CUT = """remove to_b
 junction near, far
 cable first from way to near : wire(length = 4.3 m)
@@ -77,6 +78,7 @@ def test_a_load_on_a_dead_end_is_placed_at_its_own_socket_even_from_one_trace(so
         (CUT.format(3), ("joint", "way", "to_b"), 4.3, 3, "Ω"),
         ("replace fuse : impedance(z = 5 ohm + s * 200 nH)", ("joint", "board", "fuse"), np.nan, 5, "Ω"),
         (CUT.format(0) + "load wet at near : impedance(z = 1 / (s * 30 pF))", ("cable", "way", "to_b"), 4.3, 30, "pF"),
+        (CUT.format(0) + TAP, ("branch", "way", "to_b"), 4.3, None, ""),
         ("replace to_e : wire(length = 6 m, permittivity = 3.57)", ("cable", "d", "to_e"), np.nan, 5, "%"),
     ],
 )
@@ -84,7 +86,7 @@ def test_each_kind_of_change_is_placed_and_measured(change, place, metres, size,
     _, (row, *others) = compared(surveyed(change))
     assert (row["kind"], row["node"], row["element"]) == place
     assert row["distance_m"] == pytest.approx(metres, abs=0.2, nan_ok=True)
-    assert amount(row, unit) == pytest.approx(size, rel=0.15)
+    assert size is None or amount(row, unit) == pytest.approx(size, rel=0.15)
     assert all(other["change"] == 1 for other in others)
     assert row["probability"] > 0.5
 

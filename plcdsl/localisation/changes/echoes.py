@@ -4,21 +4,21 @@ import numpy as np
 
 from plcdsl.core.arrays import Floats
 from plcdsl.localisation.changes.surveys import Surveys
+from plcdsl.localisation.resolution import CORD_M
 from plcdsl.localisation.scan import Scan
 from plcdsl.results.records import Table
 
 POINTS = 300
-SHORTEST_M = 10.0  # of the axis
 
 
 def echoes_table(surveys: Surveys, scan: Scan) -> Table:
     """Of the reflections, or of the transmissions if there are none. Distances count from the wires, past any lead."""
     is_reflected = surveys.reflections.any()
     rows = np.flatnonzero(surveys.reflections == is_reflected).tolist()
-    keys = [surveys.keys[row] for row in rows]
+    keys = [surveys.series[row] for row in rows]
     curves = np.hstack([_echoes(surveys, scan, row, 2 if is_reflected else 1) for row in rows])
     places = {
-        "measurement": [surveys.firsts[row].measurement.name for row in rows],
+        "measurement": [key.measurement for key in keys],
         "quantity": [key.quantity for key in keys],
         "transmitter": [key.transmitter for key in keys],
         "receiver": [key.receiver or "" for key in keys],
@@ -35,7 +35,7 @@ def _echoes(surveys: Surveys, scan: Scan, row: int, passes: int) -> Floats:
     """Distances, and the envelopes through a Hann window. A lone echo peaks at its own size."""
     known = surveys.known[-1, row]
     frequencies = surveys.frequencies[known]
-    steps, wiring = np.gradient(frequencies), max(SHORTEST_M, sum(scan.metres.values()))
+    steps, wiring = np.gradient(frequencies), sum(scan.metres.values()) + 2 * CORD_M
     delays = np.linspace(0, min(2 * wiring / scan.speed, 1 / np.median(steps)), POINTS)
     window = steps * np.sin(np.pi * (frequencies - frequencies[0]) / np.ptp(frequencies)) ** 2
     turned = window / window.sum() * np.exp(-1j * np.angle(scan.scales[known, row]))

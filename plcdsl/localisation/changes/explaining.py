@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from scipy.special import softmax
@@ -11,74 +11,67 @@ from scipy.special import softmax
 from plcdsl.core.arrays import Complexes, Floats, evenly
 from plcdsl.inference.belief import Progress
 from plcdsl.localisation.changes.fitting import Estimate, Task, Trial, fit
-from plcdsl.localisation.changes.misfit import TILE, TINY, Misfit
-from plcdsl.localisation.changes.screening import Screen, first_order, joint_patterns, shares_of
+from plcdsl.localisation.changes.noise import Noise, softened
+from plcdsl.localisation.changes.screening import CLOSE, CONTENDERS, SURE, Screen, joints_all_over
 from plcdsl.localisation.changes.surveys import Surveys
-from plcdsl.localisation.changes.suspects import Leads, Load, Setting, Suspect
-from plcdsl.localisation.changes.trends import Courses
-from plcdsl.localisation.circuit import Spot
+from plcdsl.localisation.changes.suspects import Load, Setting
+from plcdsl.localisation.changes.trends import Courses, contrast
+from plcdsl.localisation.resolution import ONE_PLACE_M
 from plcdsl.localisation.scan import Scan
-from plcdsl.localisation.scanner import Scanner, Trace
+from plcdsl.localisation.scanner import Scanner
 from plcdsl.prediction.draws import MOST_DRAWS, Draws
 from plcdsl.prediction.state import State
-from plcdsl.problem.channels import channel
 
 MOST_CHANGES = 4
-SURE = math.log(1000)  # the evidence that a change needs
-FIRST_STEPS = 3  # of a fit, after which those that have less than half of the best gain are given up
-UPSETTING = 0.2  # of a change's gain: after a further one that has more, it is sought anew
-ROUNDS = 3  # in which several changes share out the difference
-SMALL = 10  # times the least size of a fault: the fit's errors in another change mostly look like less
-RIVALS, DRAWS = 6, 8  # how many places are weighed at how many of the fit's draws
-BYSTANDERS = 96
-ONE_PLACE_M = 1.0
-# What the right place leaves unexplained is an exponential share of the difference, with this mean. The best of the
-# wrong places may leave any share. Before the data, one change in twenty is of no kind that is tried.
-USUALLY_LEFT, NONE_OF_THESE = 0.08, 0.05
-MOST_LEFT = 0.8  # a change that leaves more is not followed up
-MOST_ODDS = 3.0  # against a change that is reported
-ERRATIC = 0.12  # the share of its power by which a change varies among the draws, at which it is as likely an error
-DOUBT = 3.0  # sd of the draws, within which a declared scenario may differ from its prediction
-EFFECT_ERROR = 0.2  # the share by which a fit may miss the effect of a change, or of a scenario
-NOISE_DOUBT = 1.25  # a factor on the noise's power, within which nothing counts as left
+ROUNDS = 3  # in which several changes share out the difference; also the steps of a fit that need only be rough
+DRAWS = 8  # of the fit, at which the rivals are weighed
+# Before the data, one change in twenty is of no kind that is tried, and then the best place may leave any share of
+# the difference. The right place leaves an exponential share, with this mean.
+NONE_OF_THESE, USUALLY_LEFT = 0.05, 0.08
+LEAST_SHARE = 0.25  # of the power of the whole difference, that a load must have where it acts
 
 
 @dataclass(frozen=True, eq=False)
-class Weighed:
-    """The rivals for one change, the best first."""
+class Rivals:
+    """For one change, the best first."""
 
-    rivals: list[Estimate]
+    estimates: list[Estimate]
+    redundancy: float  # how many data count as one
 
     @classmethod
-    def of(cls, rivals: Sequence[Estimate]) -> "Weighed":
-        redundancy = max(rivals, key=lambda each: each.evidence(each.redundancy)).redundancy
-        return cls(sorted(rivals, key=lambda each: -each.evidence(redundancy)))
+    def of(cls, estimates: Sequence[Estimate], controls: Complexes) -> "Rivals":
+        """Data share the errors of the fit. What the residual favours where nothing has changed, it could favour here.
+
+        So the redundancy is its mean power along the `controls`, which are the effects of joints all over the wiring.
+        This is genomic control (Devlin and Roeder, Biometrics 55, 1999), with places for genes.
+        """
+        leader = max(estimates, key=lambda each: each.evidence(1))
+        scores = [leader.task.noise.scores(k, controls, own) for k, own in enumerate(softened(leader.residuals))]
+        redundancy = max(float(np.mean(abs(contrast(leader.course) @ np.array(scores)) ** 2)), 1)
+        return cls(sorted(estimates, key=lambda each: -each.evidence(redundancy)), redundancy)
 
     @property
     def best(self) -> Estimate:
-        return self.rivals[0]
+        return self.estimates[0]
 
     @cached_property
     def evidences(self) -> Floats:
-        return np.array([each.evidence(self.best.redundancy) for each in self.rivals])
+        return np.array([each.evidence(self.redundancy) for each in self.estimates])
 
     @cached_property
     def left(self) -> float:
-        """The share of the difference that the best leaves, beyond the noise, on the tiles where it acts."""
-        best, misfit = self.best, self.best.task.misfit
-        before, after, effect = (
-            misfit.tiles(abs(np.array(each)) ** 2 / (2 * misfit.noise))
-            for each in ([r.steady for r in best.task.residuals], [r.steady for r in best.residuals], best.effects)
-        )
-        noise = misfit.tiles(misfit.known[1:]) + TINY
-        weights = effect / (effect + noise) / np.maximum(np.maximum(before, after), noise)
-        allowed = np.clip(after - noise, 0, misfit.tiles(best.task.allowance / (2 * misfit.noise)))
-        left = max((weights * (after - allowed - NOISE_DOUBT * noise)).sum(), 0)
-        return float(left / max(left + (weights * (before - after)).sum(), left, TINY))
+        """The share of the difference that the best leaves beyond its errors, where it acts."""
+        best = self.best
+        before, after = (softened(each) ** 2 for each in (best.task.residuals, best.residuals))
+        return max(best.where_it_acts(after - 1) / best.where_it_acts(before), 0)
 
     @property
     def odds_of_none(self) -> float:
-        return NONE_OF_THESE * USUALLY_LEFT * math.exp(self.left / USUALLY_LEFT) + math.exp(-self.evidences[0])
+        return NONE_OF_THESE * USUALLY_LEFT * math.exp(self.left / USUALLY_LEFT) + math.exp(-max(self.evidences[0], 0))
+
+    @property
+    def is_sure(self) -> bool:
+        return self.evidences[0] > SURE and self.odds_of_none < 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,79 +80,33 @@ class Change:
 
     estimates: list[Estimate]
     probabilities: Floats
-    sizes: list[Floats]  # of each: (draws, later surveys)
+    sizes: Floats  # (places, draws, later surveys)
 
 
 class Explainer:
     def __init__(self, surveys: Surveys, times: Floats, state: State) -> None:
-        self.surveys, self.courses, self._best = surveys, Courses(times), state.best
-        self._draws = Draws.of(state.fit.belief) if state.fit else self._best
-        self._scanners = {scenario: self._scanner(state, scenario) for scenario in dict.fromkeys(surveys.scenarios)}
+        self.surveys, self.courses, best = surveys, Courses(times), state.best
+        self._draws = Draws.of(state.fit.belief) if state.fit else best
+        self._scanners = {
+            scenario: Scanner.of(state.netlist, scenario, surveys.series, surveys.frequencies, self._draws)
+            for scenario in dict.fromkeys(surveys.scenarios)
+        }
         self._screen = Screen(surveys, state.netlist.networks[surveys.scenarios[0]])
-        self.intact = self._scanners[surveys.scenarios[0]].at(self._best)
-        self._misfit, self._settings = Misfit.of(surveys, self._best.x[0]), self._settings_at(self._best)
-        self.bystanders = self._bystanders(self.intact)
+        self.intact, self._settings = self._scanners[surveys.scenarios[0]].at(best), self._settings_at(best)
+        self._noise_for = partial(Noise.of, surveys, best.x[0], self._doubt())
+        self.noise, self.controls = self._noise_for(surveys.values[1:]), joints_all_over(self.intact)
+        self._differences = self.noise.whitened(surveys.values[1:] - surveys.values[0])
 
     def explain(self, rng: np.random.Generator, progress: Progress) -> tuple[list[Change], Task]:
-        """Also what is left after them."""
-        kept = self._search(progress, taps=True)
-        if any(self._is_tap(each.best.trial) for each in kept):  # it is free enough to stand in for two damages
-            kept = kept if self._advantage(kept, without := self._search(progress, taps=False)) > 0 else without
-        progress("weighing the places", 1 - 2 / (MOST_CHANGES + 2))
-        kept = sorted(kept, key=lambda each: -each.evidences[0])
-        changes = list(self._over_draws(kept, rng))
-        explained = [*(each.estimates[0] for each in changes), *(each.best for each in kept if each.best.is_slight)]
-        return changes, self._task(self._settings, [each.trial for each in explained])
-
-    def _search(self, progress: Progress, taps: bool) -> list[Weighed]:
-        """Beside a second change, the first may not be sure, so it goes one further than those that are."""
-        kept: list[Weighed] = []
-        found: list[Weighed] = []
-        while len(found) < min(len(kept) + 2, MOST_CHANGES):
-            progress("trying each place", len(found) / (MOST_CHANGES + 2))
-            further = self._next(found, taps)
-            if (
-                not further
-                or further.left > MOST_LEFT
-                or further.best.evidence(further.best.redundancy if kept else 1) < 0
-            ):
-                break
-            is_rival = any(further.best.gain > UPSETTING * each.best.gain for each in found)
-            found = [*found, further]
-            # Each has bent to stand in for the others, so they are fitted in turn.
-            for turn in range(ROUNDS * len(found) if len(found) > 1 else 0):
-                anew = is_rival and turn < len(found)
-                found = [*found[1:], self._next(found[1:], taps, found[0].rivals, anew) or found[0]]
-            if all(each.evidences[0] > SURE and each.odds_of_none < MOST_ODDS for each in found):
-                # The others were taken as given, so a further one must also raise the evidence for all together.
-                suspect, factors = found[-1].best.trial.suspect, found[-1].best.factors
-                needed = 2 * SURE if abs(suspect.size(factors)) < SMALL * suspect.least else 0
-                kept = found if not kept or self._advantage(found, kept) > needed else kept
-        return kept
-
-    def _advantage(self, found: Sequence[Weighed], other: Sequence[Weighed]) -> float:
-        """The evidence for some changes together, against others."""
-        misfit, redundancy = found[-1].best.task.misfit, max(1, found[-1].best.redundancy)
-
-        def evidence(changes: Sequence[Weighed]) -> float:
-            left = self._task(self._settings, [each.best.trial for each in changes], misfit).cost
-            priors = sum(each.best.evidence(redundancy) - each.best.gain / redundancy for each in changes)
-            return priors - left / redundancy
-
-        return evidence(found) - evidence(other)
-
-    def _is_tap(self, trial: Trial) -> bool:
-        return isinstance(trial.suspect, Load) and trial.suspect.spot.name in self.intact.metres
-
-    def _task(self, settings: Sequence[Setting], found: Sequence[Trial], misfit: Misfit | None = None) -> Task:
-        for each in found:
-            settings = each.applied(settings)
-        left = [values - each.prediction for values, each in zip(self.surveys.values[1:], settings, strict=True)]
-        misfit = misfit or self._misfit.levelled(left)
-        residuals = [misfit.residual(survey, own) for survey, own in enumerate(left, 1)]
-        foretold = np.array([each.prediction - each.leads * self.surveys.values[0] for each in settings])
-        allowance = abs(EFFECT_ERROR * foretold) ** 2 * misfit.known[1:]
-        return Task(settings, residuals, misfit, self.courses, self.bystanders, allowance)
+        """Also what is left after them, among the errors that they alone would bring."""
+        found = self._search(progress)
+        progress("weighing the places", MOST_CHANGES / (MOST_CHANGES + 2))
+        found = sorted(found, key=lambda each: -each.evidences[0])
+        changes = list(self._over_draws(found, rng))
+        explained = [*(each.estimates[0] for each in changes), *(each.best for each in found if each.best.is_slight)]
+        settings = self._task(self._settings, [each.trial for each in explained]).settings
+        noise = self._noise_for(predictions := _predictions(settings))
+        return changes, Task(settings, noise.whitened(self.surveys.values[1:] - predictions), noise, self.courses)
 
     @property
     def turned(self) -> list[tuple[int, int]]:
@@ -168,82 +115,80 @@ class Explainer:
             (k, int(row)) for k, own in enumerate(self._settings, 1) for row in np.flatnonzero(own.leads[:, 0].real < 0)
         ]
 
-    @cached_property
-    def doubt(self) -> Floats:
-        """(later surveys, traces, frequencies): the power by which another scenario may be foretold wrongly."""
-        best = np.array([setting.prediction for setting in self._settings])
-        points = self._drawn if len(self._scanners) > 1 else []
-        errors = [abs(np.array([setting.prediction for setting in own]) - best) ** 2 for own in points]
-        return np.asarray(DOUBT**2 * np.mean(errors, axis=0) if errors else np.zeros(best.shape))
+    def _search(self, progress: Progress) -> list[Rivals]:
+        """Beside a second change, the first may not be sure, so it goes one further than those that are."""
+        found: list[Rivals] = []
+        while len(found) < min(sum(each.is_sure for each in found) + 2, MOST_CHANGES):
+            progress("trying each place", len(found) / (MOST_CHANGES + 2))
+            further = self._rivals(found)
+            # Until the changes have shared out the difference, what they leave overstates the redundancy.
+            if not further or further.best.evidence(math.sqrt(further.redundancy)) < SURE:
+                break
+            found = [*found, further]
+            # Each has bent to stand in for the others, so they are sought anew in turn, and then fitted in turn.
+            for turn in range(ROUNDS * len(found) if len(found) > 1 else 0):
+                found = [*found[1:], self._rivals(found[1:], found[0], turn < len(found)) or found[0]]
+        return found
+
+    def _rivals(self, others: Sequence[Rivals], earlier: Rivals | None = None, anew: bool = True) -> Rivals | None:
+        """For one more change beside the others. Rough fits pick those that are worth a whole one."""
+        taken = [each.best.trial for each in others]
+        task = self._task(self._settings, taken)
+        trials = [each.trial for each in earlier.estimates] if earlier else []
+        trials = [*trials[:1], *self._screen.trials(task)] if anew else trials
+        free = (trial for trial in trials if not any(is_one_place(trial, each, self.intact) for each in taken))
+        rough = list(filter(self._stands_out, (fit(task, trial, ROUNDS) for trial in free)))
+        # A tap can mimic a damage at its place or a load near it, and mend the fit's errors too, so it must beat them.
+        least = max((each.gain for each in rough if not _is_tap(each.trial, self.intact)), default=0) / CLOSE
+        if not (rough := [each for each in rough if each.gain > least or not _is_tap(each.trial, self.intact)]):
+            return None
+        ranked, rivals = Rivals.of(rough, self.controls).estimates[:CONTENDERS], list[Estimate]()
+        for estimate in (fit(task, each.trial) for each in ranked if each.gain > CLOSE * ranked[0].gain):
+            rivals += [] if any(_is_same(estimate.trial, each.trial, self.intact) for each in rivals) else [estimate]
+        return Rivals.of(rivals, self.controls)
+
+    def _stands_out(self, estimate: Estimate) -> bool:
+        """A load is free enough to take up all of the fit's error in what else has changed, or in a scenario."""
+        least = LEAST_SHARE * self._differences**2 if isinstance(estimate.trial.suspect, Load) else 0
+        return estimate.gain > 0 and estimate.where_it_acts(estimate.effects**2 - least) > 0
+
+    def _over_draws(self, found: Sequence[Rivals], rng: np.random.Generator) -> Iterator[Change]:
+        """The probabilities are the means of those at the fit's best point and at its draws.
+
+        This is a cut posterior (Plummer, Stat. Comput. 25, 2015): the doubt of the fit is carried on, but not lessened.
+        """
+        trials = [[each.best.trial for each in found] for _ in range(DRAWS)]
+        for index, change in enumerate(found):
+            if change.best.is_slight or not change.is_sure:
+                continue
+            close = change.estimates[: np.count_nonzero(change.evidences > CLOSE * change.evidences[0] - SURE)]
+            drawn = [Rivals(close, change.redundancy)]
+            for settings, own in zip(self._drawn, trials, strict=False):
+                task = self._task(settings, own[:index] + own[index + 1 :])
+                estimates = [fit(task, each.trial, ROUNDS) for each in close]
+                drawn.append(Rivals(estimates, Rivals.of(estimates, self.controls).redundancy))
+                own[index] = estimates[0].trial
+            shares, count = softmax([own.evidences for own in drawn], axis=1).mean(axis=0), MOST_DRAWS // len(drawn)
+            sizes = [[each.sizes(count, own.redundancy, rng) for each in own.estimates] for own in drawn]
+            yield Change(close, shares / (1 + change.odds_of_none), np.concatenate(sizes, axis=1))
+
+    def _task(self, settings: Sequence[Setting], found: Sequence[Trial]) -> Task:
+        for each in found:
+            settings = each.applied(settings)
+        return Task(
+            settings, self.noise.whitened(self.surveys.values[1:] - _predictions(settings)), self.noise, self.courses
+        )
+
+    def _doubt(self) -> Floats:
+        """Without another scenario, every draw predicts the first survey again."""
+        best, drawn = _predictions(self._settings), self._drawn if len(self._scanners) > 1 else []
+        errors = [abs(_predictions(own) - best) ** 2 for own in drawn]
+        return np.asarray(np.mean(errors, axis=0)) if errors else np.zeros(best.shape)
 
     @cached_property
     def _drawn(self) -> list[list[Setting]]:
         count = len(self._draws.x)
         return [self._settings_at(self._draws[np.array([k])]) for k in evenly(count, DRAWS)] if count > 1 else []
-
-    def _next(
-        self, others: Sequence[Weighed], taps: bool, earlier: Sequence[Estimate] = (), anew: bool = True
-    ) -> Weighed | None:
-        taken = [each.best.trial for each in others]
-        task = self._task(self._settings, taken)
-        trials = [
-            *(self._screen.trials(task, taps) if anew else ()),
-            *(each.trial for each in earlier[: 1 if anew else None]),
-        ]
-        started = [
-            fit(task, trial, FIRST_STEPS)
-            for trial in trials
-            if not any(is_one_place(trial, each, self.intact) for each in taken)
-        ]
-        started = [each for each in started if not _only_mends(each)]
-        started = Weighed.of(started).rivals[: RIVALS + 2] if started else []
-        gain = max((each.gain for each in started), default=0)
-        close, rivals = [each.trial for each in started if each.gain > gain / 2 > 0], list[Estimate]()
-        # What the leader has not settled, another change would make up for.
-        fitted = [*(fit(task, each, settled=0) for each in close[:1]), *(fit(task, each) for each in close[1:])]
-        for estimate in sorted(fitted, key=lambda each: -each.gain):
-            is_repeated = any(self._is_same(estimate.trial, each.trial) for each in rivals)
-            rivals += [] if is_repeated or _hangs_at_a_node(estimate.trial.suspect, self.intact) else [estimate]
-        return Weighed.of(rivals) if rivals else None
-
-    def _is_same(self, one: Trial, other: Trial) -> bool:
-        first, second = (
-            (each.suspect.spot.patterns.tobytes(), getattr(each.suspect, "replaces", "")) for each in (one, other)
-        )
-        return first == second and is_one_place(one, other, self.intact)
-
-    def _over_draws(self, found: Sequence[Weighed], rng: np.random.Generator) -> Iterator[Change]:
-        """The probabilities are the means of those at the fit's best point and at its draws.
-
-        This is a cut posterior (Plummer, Stat. Comput. 25, 2015): the doubt of the fit is carried on, but not lessened.
-        """
-        trials = [[each.best.trial for each in found] for _ in self._drawn]
-        for index, change in enumerate(found):
-            if change.best.is_slight:
-                continue
-            # One that lags by less than a third of the evidence may yet lead at another draw.
-            close = change.evidences > change.evidences[0] * 2 / 3 - 2 * SURE
-            drawn = [change.rivals[: min(int(close.sum()), RIVALS)]]
-            for settings, own in zip(self._drawn, trials, strict=True):
-                task = self._task(settings, own[:index] + own[index + 1 :], change.best.task.misfit)
-                drawn.append([fit(task, each.trial, FIRST_STEPS) for each in drawn[0]])
-                own[index] = drawn[-1][0].trial
-            odds = change.odds_of_none + _odds_of_an_error([own[0] for own in drawn])
-            if odds < MOST_ODDS:
-                redundancies = (Weighed.of(own).best.redundancy for own in drawn)
-                shares = [
-                    softmax([each.evidence(k) for each in own]) for own, k in zip(drawn, redundancies, strict=True)
-                ]
-                sizes = [[each.sizes(MOST_DRAWS // len(own), rng) for each in own] for own in zip(*drawn, strict=True)]
-                yield Change(drawn[0], np.mean(shares, axis=0) / (1 + odds), list(map(np.vstack, sizes)))
-
-    def _scanner(self, state: State, scenario: str | None) -> Scanner:
-        """All surveys are taken through the couplers of the first."""
-        network, traces = self._draws.network(state.netlist.networks[scenario], self.surveys.frequencies), []
-        for key, (measurement, readings) in zip(self.surveys.keys, self.surveys.firsts, strict=True):
-            ends = key.transmitter, key.receiver, key.quantity, measurement.factor, readings.fixtures
-            traces.append(Trace(channel(network, *ends), key.output, key.input, key.slot))
-        return Scanner(network, traces, self.surveys.frequencies)
 
     def _settings_at(self, point: Draws) -> list[Setting]:
         """A plug that was turned round negates a transmission, which no change in the wiring does all over the band."""
@@ -256,51 +201,22 @@ class Explainer:
             settings.append(replace(plain, leads=np.where(is_turned, -plain.leads, plain.leads)))
         return settings
 
-    @staticmethod
-    def _bystanders(scan: Scan) -> Complexes:
-        joints = [
-            Spot(name, pattern[None], np.array([True]), share)
-            for name in scan.ends
-            for share in shares_of(scan, name)
-            for pattern in joint_patterns(scan, name)
-        ]
-        effects = [first_order(scan.probe(joints[k]))[0, 0] for k in evenly(len(joints), BYSTANDERS)]
-        return np.array(effects or [scan.responses.T])
-
-
-def _odds_of_an_error(drawn: Sequence[Estimate]) -> float:
-    """That a change only mends the fit's error in what else has changed, or in a declared scenario.
-
-    Each draw has other errors, so such a change differs from one to the next by about as much as its whole effect.
-    """
-    best, *others = (np.sqrt([each.weights for each in drawn[0].residuals]) * own.effects for own in drawn)
-    spread = np.mean([np.sum(abs(each - best) ** 2) for each in others] or np.zeros(1)) / (
-        np.sum(abs(best) ** 2) + TINY
-    )
-    return float((spread / ERRATIC) ** 4)
-
-
-def _only_mends(estimate: Estimate) -> bool:
-    """A load is free enough to mend much of the fit's error in what else has changed, and drift covers slight leads."""
-    suspect = estimate.trial.suspect
-    return not _stands_out(estimate) if isinstance(suspect, Load) else isinstance(suspect, Leads) and estimate.is_slight
-
-
-def _stands_out(estimate: Estimate) -> bool:
-    """Whether it acts mostly beyond the error with which the other changes and the scenario are foretold."""
-    misfit, powers = estimate.task.misfit, (abs(estimate.effects) ** 2, estimate.task.allowance)
-    effect, allowed = (misfit.tiles(each / misfit.noise) for each in powers)
-    return bool(np.average(effect > allowed, weights=np.log1p(effect / TILE) + TINY) >= 0.5)
-
-
-def _hangs_at_a_node(suspect: Suspect, scan: Scan) -> bool:
-    """Whether it is a load on a cable, but so near to an end that the load at that node stands for it."""
-    share, metres = suspect.spot.share, scan.metres.get(suspect.spot.name, math.nan)
-    return isinstance(suspect, Load) and min(share, 1 - share) * metres < ONE_PLACE_M
-
 
 def is_one_place(one: Trial, other: Trial, scan: Scan) -> bool:
     """And one kind of change, whatever its conductors."""
     first, second = one.suspect, other.suspect
     apart = abs(first.spot.share - second.spot.share) * scan.metres.get(first.spot.name, 0)
     return type(first) is type(second) and first.spot.name == second.spot.name and apart < ONE_PLACE_M
+
+
+def _predictions(settings: Sequence[Setting]) -> Complexes:
+    return np.array([each.prediction for each in settings])
+
+
+def _is_same(one: Trial, other: Trial, scan: Scan) -> bool:
+    kinds = {(each.suspect.spot.patterns.tobytes(), getattr(each.suspect, "replaces", "")) for each in (one, other)}
+    return len(kinds) == 1 and is_one_place(one, other, scan)
+
+
+def _is_tap(trial: Trial, scan: Scan) -> bool:
+    return isinstance(trial.suspect, Load) and trial.suspect.slides(scan)

@@ -4,18 +4,18 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import block_diag
+from scipy.optimize import minimize
 
-from plcdsl.core.arrays import Complexes, Flags, Floats
-from plcdsl.localisation.changes.misfit import TINY, Misfit, Residual, scores
-from plcdsl.localisation.changes.suspects import Joint, Load, Response, Setting, Suspect
-from plcdsl.localisation.changes.trends import Courses, contrast
+from plcdsl.core.arrays import Flags, Floats
+from plcdsl.localisation.changes.noise import TAILS, Noise, softened, weights_of
+from plcdsl.localisation.changes.suspects import Load, Setting, Suspect
+from plcdsl.localisation.changes.trends import Courses
 
-NU = 2.0  # degrees of freedom of the factors' priors, which are Student's, so that no change is too large for them
-STEPS = 12  # of Gauss and Newton, at most
-SETTLED = 0.002  # of its gain: a step that promises less than this and half a nat is not taken
-MENDED = 0.05  # the chance that a joint loses resistance, against that it gains some
+STEPS = 12  # that a fit may try
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,20 +23,9 @@ class Task:
     """What one more change is to explain."""
 
     settings: Sequence[Setting]  # of each later survey
-    residuals: Sequence[Residual]
-    misfit: Misfit
+    residuals: Floats  # of each, whitened
+    noise: Noise
     courses: Courses
-    bystanders: Complexes  # (effects, traces, frequencies): those of joints all over the wiring
-    allowance: Floats  # (later surveys, traces, frequencies): the power by which the settings may be foretold wrongly
-
-    @cached_property
-    def cost(self) -> float:
-        return self.misfit.cost(self.residuals)
-
-    @cached_property
-    def without_scans(self) -> "Task":
-        """For estimates to keep, since a scan holds a factorisation."""
-        return replace(self, settings=())
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,129 +41,145 @@ class Trial:
 
 @dataclass(frozen=True, eq=False)
 class Estimate:
-    task: Task
+    task: Task  # without its settings, since each holds a factorisation
     trial: Trial
-    residuals: Sequence[Residual]
-    # For each survey that has it: the curvature of the data's cost and of the prior's, in the factors.
-    curvatures: Floats
-    precisions: Floats
+    residuals: Floats
+    curvatures: Floats  # of the data's cost in each survey that has it, in the factors over their scales
     share_curvature: float
 
     @cached_property
     def gain(self) -> float:
-        return self.task.cost - self.task.misfit.cost(self.residuals)
+        return self.task.noise.power(softened(self.task.residuals)) - self.task.noise.power(softened(self.residuals))
 
-    @cached_property
-    def effects(self) -> Complexes:
-        return np.array([old.steady - new.steady for old, new in zip(self.task.residuals, self.residuals, strict=True)])
+    @property
+    def effects(self) -> Floats:
+        return self.task.residuals - self.residuals
 
     @cached_property
     def course(self) -> Floats:
-        """Its effect in each later survey, along its largest."""
-        white = (self.effects / np.sqrt(self.task.misfit.noise)).reshape(len(self.effects), -1)
-        return np.asarray((white @ white[np.linalg.norm(white, axis=1).argmax()].conj()).real + TINY**0.5)
+        """Its whitened effect in each later survey, along its largest."""
+        effects = self.effects.reshape(len(self.residuals), -1)
+        norms = np.linalg.norm(effects, axis=1)
+        return np.asarray(effects @ effects[norms.argmax()] / (norms.max() or 1))
 
     @property
     def factors(self) -> Floats:
-        """In the survey where its effect is largest."""
-        return np.asarray(self.trial.factors[self.course.argmax()])
+        """In the survey where they are largest."""
+        factors = self.trial.factors[self.trial.present]
+        return np.asarray(factors[np.linalg.norm(self._units, axis=1).argmax()])
 
     @property
     def is_slight(self) -> bool:
         return self.trial.suspect.is_slight(self.factors)
 
-    @cached_property
-    def redundancy(self) -> float:
-        """How many data count as one, since they share the errors of the fit.
-
-        Whatever the residual favours at places where nothing has changed, it could as well favour here. This is genomic
-        control (Devlin and Roeder, Biometrics 55, 1999), with places for genes.
-        """
-        found = scores(self.task.bystanders, self.residuals) @ contrast(self.course)
-        return float(np.mean(abs(found) ** 2, where=found != 0)) if (abs(found) > 1).any() else 1.0
+    def where_it_acts(self, values: Floats) -> float:
+        """The sum of values that are laid out like its residuals, each weighted by its effect there, up to 1."""
+        return float((values * self.effects**2 / (1 + self.effects**2)).sum())
 
     def evidence(self, redundancy: float) -> float:
-        """Against no further change, in nats, with the data's cost divided by their redundancy."""
-        suspect, factors, (sizes, _, along) = self.trial.suspect, self._flat, self._axes
-        redundancy = max(redundancy, 1)
-        prior = NU / 2 * np.log1p((factors / suspect.scales.ravel()) ** 2 / NU)
-        relaxed = (along * (1 - 1 / redundancy)) ** 2 / (1 + sizes / redundancy)
-        costs = (prior + np.log1p(sizes / redundancy) / 2 - relaxed / 2).sum(axis=1)
+        """Against no further change, in nats, where so many data count as one."""
+        suspect, (sizes, _, along) = self.trial.suspect, self._axes
+        relaxed = (along * (1 - 1 / redundancy)) ** 2 / (1 + sizes / redundancy)  # weaker data let the mode move
+        costs = (TAILS * np.log1p(self._units**2 / TAILS) + np.log1p(sizes / redundancy) - relaxed).sum(axis=1) / 2
         cost = costs.sum()
         if self.trial.present.all() and not isinstance(suspect, Load):  # one figure may serve for a whole course
-            white = (
-                np.linalg.cholesky(self.curvatures.mean(axis=0) + np.diag(self.precisions.mean(axis=0))).T @ factors.T
-            )
-            along_each, whole = self.task.courses.powers(white / 2**0.5)
-            lost = whole.sum() - along_each.sum(axis=0).max()
-            cost = min(cost, costs.max() + lost / redundancy + math.log(along_each.shape[1]))
-        width = min(1, math.sqrt(math.tau * redundancy / (self.share_curvature + TINY)))
-        is_mended = isinstance(suspect, Joint) and suspect.size(self.factors) < 0
-        return float(self.gain / redundancy - cost + math.log(suspect.chance * width * (MENDED if is_mended else 1)))
+            powers, _ = self.task.courses.powers(self.course / math.sqrt(2))
+            lost = self.task.noise.power(self.effects) - powers.max()
+            cost = min(cost, costs.max() + max(lost, 0) / redundancy + math.log(len(powers)))
+        width = 1 / math.sqrt(1 + self.share_curvature / (math.tau * redundancy))
+        return float(self.gain / redundancy - cost + math.log(suspect.chance_of(self.factors) * width))
 
-    def sizes(self, count: int, rng: np.random.Generator) -> Floats:
+    def sizes(self, count: int, redundancy: float, rng: np.random.Generator) -> Floats:
         """(count, later surveys): draws of its size."""
         (sizes, axes, _), trial = self._axes, self.trial
-        steps = rng.standard_normal((*sizes.shape, count)) / np.sqrt(1 + sizes / max(self.redundancy, 1))[..., None]
-        factors = self._flat + (axes @ steps).transpose(2, 0, 1) / np.sqrt(self.precisions)
-        found = np.zeros((count, len(trial.present)))
-        found[:, trial.present] = trial.suspect.size(factors.reshape(count, -1, *trial.suspect.scales.shape))
+        steps = rng.standard_normal((*sizes.shape, count)) / np.sqrt(1 + sizes / redundancy)[..., None]
+        units = self._units + (axes @ steps).transpose(2, 0, 1) / np.sqrt(weights_of(self._units))
+        found, scales = np.zeros((count, len(trial.present))), trial.suspect.scales
+        found[:, trial.present] = trial.suspect.size(units.reshape(count, -1, *scales.shape) * scales)
         return found
 
     @property
-    def _flat(self) -> Floats:
-        return np.asarray(self.trial.factors[self.trial.present].reshape(self.precisions.shape))
+    def _units(self) -> Floats:
+        """The factors over their scales, in each survey that has it."""
+        return np.asarray(self.trial.factors / self.trial.suspect.scales)[self.trial.present].reshape(
+            len(self.curvatures), -1
+        )
 
     @cached_property
     def _axes(self) -> tuple[Floats, Floats, Floats]:
         """In units of the prior: the data's curvature along each of its axes, these, and the factors along them."""
-        roots = np.sqrt(self.precisions)
+        roots = np.sqrt(weights_of(self._units))
         sizes, axes = np.linalg.eigh(self.curvatures / roots[:, None] / roots[..., None])
-        return np.maximum(sizes, 0), axes, ((self._flat * roots)[:, None] @ axes)[:, 0]
+        return np.maximum(sizes, 0), axes, ((self._units * roots)[:, None] @ axes)[:, 0]
 
 
-def fit(task: Task, trial: Trial, steps: int = STEPS, settled: float = SETTLED) -> Estimate:
-    """By reweighted least squares. A step that does not pay is halved."""
-    surveys, best, lowest = np.flatnonzero(trial.present).tolist(), None, math.inf
-    for _ in range(steps):
-        suspect, residuals = trial.suspect, list(task.residuals)
-        responses = [suspect.respond(task.settings[k], trial.factors[k]) for k in surveys]
-        for k, response in zip(surveys, responses, strict=True):
-            residuals[k] = task.misfit.residual(k + 1, task.residuals[k].whole - np.nan_to_num(response.effect))
-        squares = (trial.factors[surveys] / suspect.scales).reshape(len(surveys), -1) ** 2
-        cost = sum(each.cost for each in residuals) + (NU + 1) / 2 * np.log1p(squares / NU).sum()
-        if best and not cost < lowest:
-            share = (suspect.spot.share + best.trial.suspect.spot.share) / 2
-            trial = _moved(trial, (trial.factors + best.trial.factors) / 2, share)
-            continue
-        precisions = (NU + 1) / (NU + squares) / suspect.scales.ravel() ** 2
-        normals = np.array(
-            [_normal(suspect, *each) for each in zip(responses, (residuals[k] for k in surveys), strict=True)]
-        )
-        # The share is common to all surveys, so each one's own factors are eliminated first.
-        curvatures, sides = normals[:, :-2, :-2], normals[:, :-2, -2:].copy()
-        sides[..., 1] -= precisions * trial.factors[surveys].reshape(precisions.shape)
-        solved = np.linalg.solve(curvatures + precisions[:, None] * np.eye(precisions.shape[1]), sides)
-        curvature, slope = normals[:, -2, -2:].sum(axis=0)
-        (lost, moved), (_, promise) = (sides.swapaxes(1, 2) @ solved).sum(axis=0)
-        curvature, slope = max(curvature - lost, 0), slope - moved
-        best, lowest = Estimate(task.without_scans, trial, residuals, curvatures, precisions, curvature), cost
-        shift = float(np.clip(slope / (curvature + 1), -suspect.spot.share, 1 - suspect.spot.share))
-        if promise + slope * shift < 1 + settled * abs(sum(each.cost for each in task.residuals) - cost):
-            break
-        factors = trial.factors.copy()
-        factors[surveys] += (solved[..., 1] - shift * solved[..., 0]).reshape(-1, *suspect.scales.shape)
-        trial = _moved(trial, factors, suspect.spot.share + shift)
-    assert best is not None
-    return best
+class _Local(NamedTuple):
+    """The cost around one point, as Gauss and Newton take it. The unknowns are some surveys' factors, and the share."""
+
+    cost: float
+    slope: Floats
+    curvature: Floats
+    suspect: Suspect
+    factors: Floats
+    residuals: Floats
+    by_survey: Floats  # the data's curvature in each one's own factors
 
 
-def _normal(suspect: Suspect, response: Response, residual: Residual) -> Floats:
-    """The products among the slopes in the factors, the slope in the share, and the residual."""
-    columns = (response.slopes[:, None] * suspect.shapes[:, None]).reshape(-1, *residual.whole.shape)
-    along = np.zeros_like(residual.whole) if response.along is None else response.along
-    return np.nan_to_num(residual.products(np.concatenate([columns, [along, residual.whole]])))
+def fit(task: Task, trial: Trial, steps: int = STEPS) -> Estimate:
+    """The surveys share only a place along a cable. Without one, each is fitted alone."""
+    surveys, factors, residuals = np.flatnonzero(trial.present).tolist(), trial.factors.copy(), task.residuals.copy()
+    groups = [surveys] if trial.suspect.slides(task.settings[0].scan) else [[survey] for survey in surveys]
+    found = [_descended(task, trial, group, steps) for group in groups]
+    for group, local in zip(groups, found, strict=True):
+        factors[group], residuals[group] = local.factors, local.residuals
+    share_curvature = 1 / np.linalg.inv(local.curvature)[-1, -1] - 1 if len(groups) == 1 else 0.0
+    curvatures = np.concatenate([each.by_survey for each in found])
+    fitted = Trial(local.suspect, factors, trial.present)
+    return Estimate(replace(task, settings=()), fitted, residuals, curvatures, share_curvature)
 
 
-def _moved(trial: Trial, factors: Floats, share: float) -> Trial:
-    return Trial(replace(trial.suspect, spot=replace(trial.suspect.spot, share=share)), factors, trial.present)
+def _descended(task: Task, trial: Trial, surveys: list[int], steps: int) -> _Local:
+    """By Powell's dogleg, until a full step promises less than half a nat."""
+    tried: dict[bytes, _Local] = {}
+
+    def at(x: Floats) -> _Local:
+        if x.tobytes() not in tried:
+            tried[x.tobytes()] = _local(task, trial.suspect, surveys, x)
+        return tried[x.tobytes()]
+
+    def stop(x: Floats) -> None:
+        if len(tried) > steps or at(x).slope @ np.linalg.solve(at(x).curvature, at(x).slope) < 1:
+            raise StopIteration
+
+    start = np.append(trial.factors[surveys] / trial.suspect.scales, trial.suspect.spot.share)
+    found = minimize(
+        lambda x: at(x).cost,
+        start,
+        method="dogleg",
+        jac=lambda x: at(x).slope,
+        hess=lambda x: at(x).curvature,
+        callback=stop,
+        options={"initial_trust_radius": 100.0},  # sd of the prior, which leaves the first step whole
+    )
+    return at(found.x)
+
+
+def _local(task: Task, suspect: Suspect, surveys: list[int], x: Floats) -> _Local:
+    suspect = replace(suspect, spot=replace(suspect.spot, share=float(np.clip(x[-1], 0, 1))))
+    factors = x[:-1].reshape(-1, *suspect.scales.shape) * suspect.scales
+    residuals, normals = task.residuals[surveys], []
+    for survey, own, residual in zip(surveys, factors, residuals, strict=True):
+        effect, slopes, along = (np.nan_to_num(each) for each in suspect.respond(task.settings[survey], own))
+        columns = slopes[:, None] * (suspect.scales[..., None] * suspect.shapes)[:, :, None]
+        curves = [columns.reshape(-1, *effect.shape), [along * (0 <= x[-1] <= 1), effect]]
+        rows = task.noise.whiten(survey, np.concatenate(curves))
+        rows[-1] = residual[:] = residual - rows[-1]
+        rows *= np.sqrt(weights_of(residual))
+        normals.append((flat := rows.reshape(len(rows), -1)) @ flat.T)
+    normal, precisions = np.array(normals), np.append(weights_of(x[:-1]), 1)
+    by_share, downhill = (np.append(normal[:, :-2, k], normal[:, -2, k].sum()) for k in (-2, -1))
+    curvature = block_diag(*normal[:, :-2, :-2], 0)
+    curvature[-1] = curvature[:, -1] = by_share
+    cost = (np.square(softened(residuals)).sum() + np.square(softened(x[:-1])).sum()) / 2
+    slope = precisions * np.append(x[:-1], 0) - downhill
+    return _Local(cost, slope, curvature + np.diag(precisions), suspect, factors, residuals, normal[:, :-2, :-2])

@@ -3,37 +3,32 @@
 import datetime
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
+from scipy.special import chdtri
 
-from plcdsl.core.arrays import Complexes, Floats, evenly
+from plcdsl.core.arrays import Complexes
 from plcdsl.core.decibels import DB_PER_NEPER
 from plcdsl.core.spelling import chance, listed
 from plcdsl.inference.belief import Progress
-from plcdsl.localisation.changes.explaining import BYSTANDERS, Explainer
+from plcdsl.library.free_load import REFERENCE_OHMS
+from plcdsl.localisation.changes.explaining import Explainer
 from plcdsl.localisation.changes.fitting import Task
-from plcdsl.localisation.changes.misfit import TINY
-from plcdsl.localisation.changes.screening import first_order
+from plcdsl.localisation.changes.noise import softened
+from plcdsl.localisation.changes.screening import SURE, effects_at
 from plcdsl.localisation.changes.surveys import aligned
 from plcdsl.localisation.changes.suspects import Damage, Joint
-from plcdsl.localisation.changes.wording import Account, accounts_of, rounded
+from plcdsl.localisation.changes.wording import MENTIONED, Account, accounts_of, rounded
 from plcdsl.localisation.circuit import Spot
 from plcdsl.network.records import Step
 from plcdsl.prediction.state import State
 from plcdsl.results.records import Table
 from plcdsl.results.summary import Summary
 
-COLUMNS = {"kind": str, "node": str, "element": str, "distance_m": float, "probability": float, "description": str}
-COLUMNS |= {"change": int, "conductor": str, "conductor_probability": float}
 DAYS_A_MONTH = 365.25 / 12
-MENTIONED = 0.1  # the least probability for a sentence
-# An unexplained difference counts from these powers over the noise: of what neighbouring frequencies share, or of all.
-SMOOTH, ROUGH = 1.5, 9.0
-BEYOND_CHANCE = 3.5  # sd, of the correlation between neighbours
+UNEXPLAINED = 1.5  # the factor in power by which a trace's residual must pass what its errors could give by chance
 VISIBLE = 50.0  # nats that a change must gain to be found, with room for the cost of its place, and for chance
-COVERED = 0.9  # of the places
-OUT_OF_SIGHT_OHMS, OUT_OF_SIGHT_FARADS = 1e3, 1e-8  # beyond these, a part is an open or a short, and does no more
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +54,9 @@ class Followed:
         accounts = [
             replace(each, description=each.description.replace("`", "")) for own in self.changes for each in own
         ]
-        return {name: np.array([getattr(each, name) for each in accounts], kind) for name, kind in COLUMNS.items()}
+        return {
+            own.name: np.array([getattr(each, own.name) for each in accounts], own.type) for own in fields(Account)[:-2]
+        }
 
     @property
     def summary(self) -> Summary:
@@ -85,7 +82,7 @@ class Followed:
             yield f"Nothing has changed, beyond noise{shift} and drift in the leads."
             yield from self._on_reach()
         for survey, row in self.explainer.turned:
-            ports = f"`{surveys.keys[row].transmitter}` to `{surveys.keys[row].receiver}`"
+            ports = f"`{surveys.series[row].transmitter}` to `{surveys.series[row].receiver}`"
             yield f"A plug was turned round in the sweep from {ports} of `{self.step.visits[survey].name}`."
         if surveys.unused:
             yield f"Left out, for want of a partner: {listed(surveys.unused, 'and')}."
@@ -97,36 +94,31 @@ class Followed:
 
     @property
     def _stray_db(self) -> float:
-        """The most that is left of a trace's difference; 0 if noise, drift and the fit's doubt account for that."""
-        steady, values = np.array([each.steady for each in self.left.residuals]), self.explainer.surveys.values[1:]
-        white = steady / np.sqrt(2 * self.left.misfit.noise + self.left.allowance + self.explainer.doubt)
-        power, shared = (abs(white) ** 2).sum(axis=2), abs((white[..., 1:] * white[..., :-1].conj()).sum(axis=2))
-        counts = np.maximum(np.count_nonzero(values, axis=2), 1)
-        is_smooth = (shared > SMOOTH * counts) & (shared > BEYOND_CHANCE * power / np.sqrt(counts))
-        sizes = np.linalg.norm(steady, axis=2) / (np.linalg.norm(values, axis=2) + TINY)
-        return DB_PER_NEPER * float(sizes.max(initial=0, where=is_smooth | (power > ROUGH * counts)))
+        """The most that is left of a trace's difference, of those that have more than their errors; or else 0."""
+        roots, values = self.left.noise.roots, self.explainer.surveys.values[1:]
+        by_chance = chdtri(2 * np.count_nonzero(roots, axis=2), math.exp(-SURE))
+        is_stray = np.square(softened(self.left.residuals)).sum(axis=2) > UNEXPLAINED * by_chance
+        sizes = np.linalg.norm(self.left.residuals.view(complex) / np.where(roots, roots, 1), axis=2)
+        return DB_PER_NEPER * float(max(sizes[is_stray] / np.linalg.norm(values[is_stray], axis=1), default=0))
 
     def _on_reach(self) -> Iterator[str]:
-        """The sizes at which first-order effects stand out of noise and drift."""
-        scan, residual = self.explainer.intact, self.left.residuals[-1]
+        """The sizes at which first-order effects stand out. Beyond a cable's impedance, a part does little more."""
+        scan, s = self.explainer.intact, 2j * math.pi * self.explainer.surveys.frequencies
         nodes = [(node, np.eye(len(wires))) for node in scan.circuit.nodes if len(wires := scan.conductors[node]) > 1]
         spots = [Spot(node, wires[:1] - wires[1:2], np.array([False])) for node, wires in nodes]
-        loads = np.array([first_order(scan.probe(spots[k]))[0, 0] for k in evenly(len(spots), BYSTANDERS)])
 
-        def least(effects: Complexes) -> Floats:
-            sizes = np.sqrt(2 * VISIBLE / (residual.products(effects).diagonal().clip(0) + TINY))
-            return np.asarray(np.quantile(sizes, COVERED, method="higher"))
+        def least(effects: Complexes) -> float:
+            powers = np.square(self.left.noise.whiten(-1, effects)).sum(axis=(1, 2))
+            return math.sqrt(2 * VISIBLE / max(float(np.quantile(powers, 0.1, method="lower")), math.ulp(1)))
 
         if scan.ends:
-            ohms = max(float(least(self.left.bystanders)), Joint.least)
-            farads = max(float(least(loads * 2j * math.pi * scan.circuit.frequencies)), Damage.least)
-            shown = f"a joint of {rounded(ohms)} Ω or a load of {rounded(1e12 * farads)} pF would have shown"
-            is_seen = ohms < OUT_OF_SIGHT_OHMS and farads < OUT_OF_SIGHT_FARADS
-            yield (
-                f"At nine places in ten, {shown}."
-                if is_seen
-                else "Over a tenth of the wiring lies out of these sweeps' sight."
-            )
+            ohms = max(least(self.explainer.controls), Joint.least)
+            farads = max(least(effects_at(scan, spots) * s * 1e-12) * 1e-12, Damage.least)
+            if ohms < REFERENCE_OHMS < 1 / abs(s[0] * farads):
+                parts = f"a joint of {rounded(ohms)} Ω or a load of {rounded(1e12 * farads)} pF"
+                yield f"At nine places in ten, {parts} would have shown."
+            else:
+                yield "Over a tenth of the wiring lies out of these sweeps' sight."
 
     def _on_footing(self) -> Iterator[str]:
         if self.state.fit is None:

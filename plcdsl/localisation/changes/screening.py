@@ -1,24 +1,26 @@
 """Tries each kind of change at each place, roughly, and picks those that are worth a fit."""
 
+import heapq
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
 from operator import itemgetter
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 from scipy.linalg import helmert
 
-from plcdsl.core.arrays import Complexes, Flags, Floats
+from plcdsl.core.arrays import Complexes, Flags, Floats, evenly
 from plcdsl.core.decibels import DB_PER_NEPER
 from plcdsl.library.free_load import REFERENCE_OHMS
 from plcdsl.localisation.changes.fitting import Task, Trial
-from plcdsl.localisation.changes.misfit import Residual, scores
 from plcdsl.localisation.changes.surveys import Surveys
 from plcdsl.localisation.changes.suspects import (
+    CHANCES,
+    UNUSUAL,
     Ageing,
     Damage,
     Joint,
@@ -29,23 +31,20 @@ from plcdsl.localisation.changes.suspects import (
     symmetric,
 )
 from plcdsl.localisation.circuit import Spot
-from plcdsl.localisation.scan import Probe, Scan
+from plcdsl.localisation.resolution import CORD_M
+from plcdsl.localisation.scan import USUAL_SPEED, Probe, Scan
 from plcdsl.network.records import Network
 
-Ranked: TypeAlias = tuple[float, Trial]  # with the nats that it promises
+Promised: TypeAlias = tuple[float, Trial]
+Ranked = TypeVar("Ranked", bound=tuple[object, ...])  # with the nats that it promises in front
 
-# The chance of each kind, given that something has changed. All are estimates.
-CHANCES = {"came": 0.25, "went": 0.3, "tap": 0.02, "series": 0.08, "joint": 0.1, "damage": 0.1, "aged": 0.05}
-CHANCES |= {"all aged": 0.05, "leads": 0.05}
-NO_OUTLET = 0.1  # a panel's or a junction's chance of a new load, against an outlet's
-WORTH_A_FIT = 12.0  # nats, which chance alone gives the best of some thousands of places
+SURE = math.log(1000)  # the evidence that a change needs
 CONTENDERS = 8  # of each kind, at most
-# Of the best promise. That of a load is all that it could gain, but the others are taken only to first order.
-SHARE_OF_BEST, LOADS_SHARE_OF_BEST = 0.4, 0.8
-ECHO_SECONDS = 30e-9  # there and back along a cord of 3 m, after which an appliance's echo fades
-ECHO_SHAPES = 32
-FAINT = 0.05  # of a reflection
-AT_ONCE = 16  # shares of a cable, which bounds the memory
+# A trial goes on while it has this share of the best gain. A promise to first order need have only half of that share.
+CLOSE = 0.8
+ECHO_SHAPES = 32  # of a load's reflection
+FAINT = 0.05  # a reflection that the data do not show
+AT_ONCE = 96  # places whose effects are held together, which bounds the memory
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,25 +52,25 @@ class Screen:
     surveys: Surveys
     network: Network  # as declared, in the first survey
 
-    def trials(self, task: Task, taps: bool) -> list[Trial]:
+    def trials(self, task: Task) -> list[Trial]:
         scans = [setting.scan for setting in task.settings]
         names = [name for name, own in scans[0].conductors.items() if all(s.conductors.get(name) == own for s in scans)]
         lines = [name for name in names if name in scans[0].ends]
-        kinds: dict[type, list[Ranked]] = defaultdict(list)
+        kinds: dict[type, list[Promised]] = defaultdict(list)
         for ranked in (*(each for name in lines for each in self._along(task, name)), *self._aged(task, lines)):
             kinds[type(ranked[1].suspect)].append(ranked)
-        parts = [each for own in kinds.values() for each in sorted(own, key=itemgetter(0))[-CONTENDERS:]]
-        best = max((promise for promise, _ in parts), default=0)
+        parts = [each for own in kinds.values() for each in _first(own)]
         nodes = [name for name in names if name not in lines and name in self.network.nodes]
-        loads = list(self._loads(task, nodes, best))
-        most, least = max((promise for promise, _ in loads), default=0), max(SHARE_OF_BEST * best, WORTH_A_FIT)
-        trials = [trial for promise, trial in parts if promise > least]
-        trials += [trial for promise, trial in loads if promise > max(LOADS_SHARE_OF_BEST * most, least)]
-        removals = sorted(self._removals(task, nodes), key=itemgetter(0)) if trials else []
-        trials += [trial for promise, trial in removals[-CONTENDERS // 2 :] if promise > least]
-        return [*trials, *self._tap(task, kinds[Damage] if taps else [], least), self._leads(task)]
+        # The best of some thousands of places gains about twice as much by chance as a change needs.
+        least = max([2 * SURE, *(CLOSE / 2 * promise for promise, _ in parts)])
+        loads = list(self._loads(task, nodes, least))
+        least_load = max([least, *(CLOSE * promise for promise, _ in loads)])
+        trials = [trial for promise, trial in loads if promise > least_load]
+        parts += _first(self._removals(task, nodes)) if trials or any(promise > least for promise, _ in parts) else []
+        trials += [trial for promise, trial in parts if promise > least]
+        return [*trials, *self._tap(task, kinds[Damage], least), *self._leads(task)]
 
-    def _along(self, task: Task, name: str) -> Iterator[Ranked]:
+    def _along(self, task: Task, name: str) -> Iterator[Promised]:
         """A joint in each conductor and a damage between each two, at the peaks of their scores along a line."""
         scan = task.settings[0].scan
         wires, is_cable = np.eye(len(scan.conductors[name])), name in scan.metres
@@ -81,10 +80,10 @@ class Screen:
         shares = shares_of(scan, name)
         found = np.zeros((len(shares), len(spot.patterns), len(task.settings)), complex)
         for own, surveys in _by_scan(task).items():
-            for at in (slice(start, start + AT_ONCE) for start in range(0, len(shares), AT_ONCE)):
+            for at in np.array_split(np.arange(len(shares)), min(found[..., 0].size // AT_ONCE + 1, len(shares))):
                 gains = first_order(own.probe(spot, shares[at]))
                 gains[:, : len(pairs)] *= self._s
-                found[at, :, surveys] = _scores(task, gains, surveys).reshape(*gains.shape[:2], -1)
+                found[at[0] : at[-1] + 1, :, surveys] = _scores(task, gains, surveys).reshape(*gains.shape[:2], -1)
         promises = _promises(task, found)
         padded = np.pad(promises, ((1, 1), (0, 0)))
         for row, column in np.argwhere((promises > padded[:-2]) & (promises >= padded[2:])):
@@ -99,7 +98,7 @@ class Screen:
             )
             yield promises[row, column], _blank(task, kind.at(own_spot, chance, self._s))
 
-    def _aged(self, task: Task, lines: Sequence[str]) -> Iterator[Ranked]:
+    def _aged(self, task: Task, lines: Sequence[str]) -> Iterator[Promised]:
         scan = task.settings[0].scan
         if not (cables := [name for name in lines if name in scan.metres]):
             return
@@ -112,29 +111,29 @@ class Screen:
         for (name, chance), promise in zip(chances.items(), _promises(task, found), strict=False):
             yield promise, _blank(task, Ageing.at(Spot(name, np.empty((0, 0)), np.empty(0, bool)), chance, self._s))
 
-    def _loads(self, task: Task, nodes: Sequence[str], best: float) -> Iterator[Ranked]:
+    def _loads(self, task: Task, nodes: Sequence[str], least: float) -> Iterator[Promised]:
         """A new load at each node, and another in the place of each that is declared there."""
         scan = task.settings[0].scan
-        weights = {node: 1 if self.network.nodes[node] == "outlet" else NO_OUTLET for node in nodes}
+        weights = {node: 1 if self.network.nodes[node] == "outlet" else UNUSUAL for node in nodes}
         spots = [
             Spot(node, *_modes(np.ones(count, bool))) for node in nodes if (count := len(scan.conductors[node])) > 1
         ]
-        rough = sorted(((self._free(task, spot, 1)[0], spot) for spot in spots), key=itemgetter(0))[::-1]
-        least = SHARE_OF_BEST * max([best, WORTH_A_FIT, *(promise for promise, _ in rough)])
-        closer = [(*self._free(task, spot, 3), spot) for promise, spot in rough[: 2 * CONTENDERS] if promise > least]
-        for promise, admittances, spot in sorted(closer, key=itemgetter(0))[-CONTENDERS:]:
+        rough = _first([(self._free(task, spot, 1)[0], spot) for spot in spots], 2 * CONTENDERS)
+        least = max([least, *(CLOSE / 2 * promise for promise, _ in rough)])
+        closer = [(*self._free(task, spot, 3), spot) for promise, spot in rough if promise > least]
+        for promise, admittances, spot in _first(closer):
             chance = CHANCES["came"] * weights[spot.name] / sum(weights.values())
             yield promise, self._load(task, spot, chance, "", admittances, spot)
             for path, own, chance in self._declared(scan, [spot.name]):
                 yield promise, self._load(task, own, chance, path, admittances, spot)
 
-    def _removals(self, task: Task, nodes: Sequence[str]) -> Iterator[Ranked]:
+    def _removals(self, task: Task, nodes: Sequence[str]) -> Iterator[Promised]:
         """Each declared load is taken out. That may be too far from the fit for free admittances to find."""
         for path, spot, chance in self._declared(task.settings[0].scan, nodes):
             formers, gains = [replaced(setting.scan, spot, path) for setting in task.settings], []
             for survey, (setting, old) in enumerate(zip(task.settings, task.residuals, strict=True)):
                 effect = setting.scan.probe(spot).effect(-formers[survey])[:, 0].T * setting.leads
-                gains.append(max(0, old.cost - task.misfit.residual(survey + 1, old.whole - effect).cost))
+                gains.append(max(0, np.sum(old**2 - (old - task.noise.whiten(survey, effect[None])) ** 2) / 2))
             promise, surveys = _needed(task, gains)
             if surveys:
                 yield promise, self._load(task, spot, chance, path, {k: -formers[k] for k in surveys}, spot)
@@ -148,7 +147,7 @@ class Screen:
             if (node := terminals[0][0]) in nodes and (wires := np.isin(scan.conductors[node], joined)).sum() > 1:
                 yield path, Spot(node, *_modes(wires)), CHANCES["went"] / len(paths)
 
-    def _tap(self, task: Task, damages: list[Ranked], least: float) -> Iterator[Trial]:
+    def _tap(self, task: Task, damages: list[Promised], least: float) -> Iterator[Trial]:
         """Anything that hangs on a cable, where a damage does best."""
         if damages and (top := max(damages, key=itemgetter(0)))[0] > least:
             suspect = top[1].suspect
@@ -159,8 +158,8 @@ class Screen:
     def _free(self, task: Task, spot: Spot, steps: int) -> tuple[float, dict[int, Complexes]]:
         """The promise of any admittances at each frequency, and those in each survey where they are needed."""
         found = [
-            _free_admittances(setting.scan.probe(spot), own, own.steady / setting.leads, steps)
-            for setting, own in zip(task.settings, task.residuals, strict=True)
+            _free_admittances(setting.scan.probe(spot), (roots * setting.leads).T, own.view(complex).T, steps)
+            for setting, roots, own in zip(task.settings, task.noise.roots, task.residuals, strict=True)
         ]
         promise, surveys = _needed(task, [max(gain, 0) for gain, _ in found])
         return promise, {survey: found[survey][1] for survey in surveys}
@@ -182,29 +181,25 @@ class Screen:
         load = Load(spot, chance, shapes, np.outer(sizes, np.ones(len(shapes))), replaces, former)
         return Trial(load, factors, np.isin(np.arange(len(curves)), list(found)))
 
-    def _leads(self, task: Task) -> Trial:
-        """They start from the slope of the phase that each trace has gained."""
-        passes: dict[tuple[str, str], Floats] = defaultdict(lambda: np.zeros(len(self.surveys.keys)))
-        for row, (key, first) in enumerate(zip(self.surveys.keys, self.surveys.firsts, strict=True)):
-            near = self.network.transmitters[key.transmitter].nodes[0]
-            far = self.network.receivers[key.receiver].nodes[0] if key.receiver else near
-            for port in {"S11": (near, near), "S22": (far, far)}.get(key.quantity, (near, far)):
-                passes[first.measurement.name, port][row] += 1
+    def _leads(self, task: Task) -> Iterator[Trial]:
+        """They start from the delay and the loss that each trace has gained, wherever those are more than drift."""
+        passes: dict[tuple[str, str], Floats] = defaultdict(lambda: np.zeros(len(self.surveys.series)))
+        for row, series in enumerate(self.surveys.series):
+            near = self.network.transmitters[series.transmitter].nodes[0]
+            far = self.network.receivers[series.receiver].nodes[0] if series.receiver else near
+            for port in {"S11": (near, near), "S22": (far, far)}.get(series.quantity, (near, far)):
+                passes[series.measurement, port][row] += 1
         spot = Spot("", np.array(list(passes.values())), np.empty(0, bool))
         shapes, scales = np.array([-self._s, -(self._s**0)]), np.tile([0.5e-9, 0.5 / DB_PER_NEPER], (len(passes), 1))
         trial = _blank(task, Leads(spot, CHANCES["leads"], shapes, scales, tuple(port for _, port in passes)))
         for factors, setting, values in zip(trial.factors, task.settings, self.surveys.values[1:], strict=True):
-            delays = np.zeros(len(values))
+            gained = np.zeros((len(values), 2))
             for row in np.flatnonzero(values.any(axis=1)).tolist():
-                known = values[row] != 0
-                phase, omega = (
-                    np.unwrap(np.angle(values[row, known] / setting.prediction[row, known])),
-                    self._s.imag[known],
-                )
-                delays[row] = -np.median(phase / omega)
-            factors[:, 0] = np.linalg.lstsq(spot.patterns.T, delays, rcond=None)[0]
-        drifts = np.array([each.drift_cost for each in task.residuals])
-        return replace(trial, present=drifts >= SHARE_OF_BEST / 2 * drifts.max())
+                ratios = values[row, known := values[row] != 0] / setting.prediction[row, known]
+                gained[row] = -np.median([np.unwrap(np.angle(ratios)) / self._s.imag[known], np.log(abs(ratios))], 1)
+            factors[:] = np.linalg.lstsq(spot.patterns.T, np.nan_to_num(gained), rcond=None)[0]
+        if (present := ~np.array([trial.suspect.is_slight(own) for own in trial.factors])).any():
+            yield replace(trial, present=present)
 
     @cached_property
     def _s(self) -> Complexes:
@@ -212,10 +207,10 @@ class Screen:
 
     @cached_property
     def _echoes(self) -> Complexes:
-        """The leading axes of a sum of echoes with real sizes, which fade with their delay. Its rms is 1."""
+        """The leading axes of a sum of echoes with real sizes, which fade beyond a cord. Its rms is 1."""
         period = 1 / self.surveys.frequencies[-1]
         delays = np.arange(2 * ECHO_SHAPES) * period / 3
-        sizes = 1 / (1 + (delays / max(ECHO_SECONDS, period)) ** 2)
+        sizes = 1 / (1 + (delays / max(2 * CORD_M / USUAL_SPEED, period)) ** 2)
         echoes = np.exp(-np.outer(delays, self._s)) * (sizes / np.linalg.norm(sizes))[:, None]
         axes = np.linalg.svd(echoes.view(float), full_matrices=False)[0][:, :ECHO_SHAPES]
         return np.asarray(axes.T @ echoes)
@@ -224,6 +219,22 @@ class Screen:
 def first_order(probe: Probe) -> Complexes:
     """(shares, patterns, traces, frequencies): the effect of a small part across each pattern, or in line with it."""
     return np.ascontiguousarray((-probe.driven * probe.read).transpose(1, 3, 2, 0))
+
+
+def joints_all_over(scan: Scan) -> Complexes:
+    """(joints, traces, frequencies): the effect of an ohm in each of some joints, spread evenly over the wiring."""
+    joints = [
+        Spot(name, pattern[None], np.array([True]), share)
+        for name in scan.ends
+        for share in shares_of(scan, name)
+        for pattern in joint_patterns(scan, name)
+    ]
+    return effects_at(scan, joints) if joints else scan.responses.T[None]
+
+
+def effects_at(scan: Scan, spots: Sequence[Spot]) -> Complexes:
+    """To first order, at an even choice of these spots."""
+    return np.array([first_order(scan.probe(spots[k]))[0, 0] for k in evenly(len(spots), AT_ONCE)])
 
 
 def shares_of(scan: Scan, name: str) -> Floats:
@@ -242,42 +253,45 @@ def joint_patterns(scan: Scan, name: str) -> Floats:
     return np.asarray(wires[abs(scan.circuit.series[name].admittances).sum(axis=(0, 1, 2))[: len(wires)] > 0])
 
 
-def _free_admittances(probe: Probe, residual: Residual, left: Complexes, steps: int) -> tuple[float, Complexes]:
-    """The gain beyond chance of any Y at each frequency, and that Y.
+def _free_admittances(probe: Probe, roots: Complexes, residual: Complexes, steps: int) -> tuple[float, Complexes]:
+    """The gain beyond chance of any Y at each frequency, and that Y. The arrays are (frequencies, traces).
 
     It is fitted as U = (1 + Y Z̄)⁻¹ Y, for the mean Z̄ of what it sees in the sweeps. The data are nearly linear in U.
     """
-    size, weights, left = probe.driven.shape[-1], residual.weights.T, left.T
+    size, ridge = probe.driven.shape[-1], 2 * REFERENCE_OHMS**2
     entries, driven, read = symmetric(size), probe.driven, probe.read
     mean = probe.seen.mean(axis=2, keepdims=True) if steps > 1 else np.zeros((1, 1, 1, size, size))
-    shifted, rest = replace(probe, impedances=lambda: probe.seen - mean), left
-    values = kept = np.zeros((len(left), len(entries), 1), complex)
-    ridge = max(residual.share_of_noise, FAINT) * REFERENCE_OHMS**2
-    lowest = whole = (weights * abs(left) ** 2).sum(axis=1)
+    shifted, rest = replace(probe, impedances=lambda: probe.seen - mean), residual
+    values = kept = np.zeros((len(residual), len(entries), 1), complex)
+    lowest = whole = (abs(residual) ** 2).sum(axis=1) / 2
     for _ in range(steps):
-        products = (read[:, 0, :, :, None] * driven[:, 0, :, None]).reshape(*left.shape, -1)
-        slopes = -products @ entries.reshape(len(entries), -1).T
-        weighted = slopes.conj().swapaxes(1, 2) * weights[:, None]
-        inverse = np.linalg.inv(weighted @ slopes + ridge * np.eye(len(entries)))
-        values = values + (step := inverse @ (weighted @ rest[..., None] - ridge * values))
+        products = (read[:, 0, :, :, None] * driven[:, 0, :, None]).reshape(*residual.shape, -1)
+        slopes = -products @ entries.reshape(len(entries), -1).T * roots[..., None]
+        adjoint = slopes.conj().swapaxes(1, 2)
+        inverse = np.linalg.inv(adjoint @ slopes + ridge * np.eye(len(entries)))
+        values = values + (step := inverse @ (adjoint @ rest[..., None] - ridge * values))
         if steps > 1:
             matrix = np.tensordot(values[..., 0], entries, 1)[:, None].astype(complex)
             driven, read = shifted.loaded(matrix)
-            rest = left + ((probe.read @ matrix) * driven).sum(axis=3)[:, 0]
+            rest = residual + ((probe.read @ matrix) * driven).sum(axis=3)[:, 0] * roots
         else:
-            rest = left - (slopes @ step)[..., 0]
-        costs = (weights * abs(rest) ** 2).sum(axis=1)
+            rest = residual - (slopes @ step)[..., 0]
+        costs = (abs(rest) ** 2).sum(axis=1) / 2
         kept, lowest = np.where((costs < lowest)[:, None, None], values, kept), np.fmin(costs, lowest)
-    # Each free value takes its share of the noise.
+    # Each value that the data fix takes its share of the residual's power, up to that of noise.
     freedom = inverse.size / len(entries) - ridge * np.trace(inverse, axis1=1, axis2=2).real.sum()
     matrix = np.tensordot(kept[..., 0], entries, 1)
-    gain = (whole - lowest).sum() - residual.share_of_noise * (freedom + 3 * math.sqrt(max(freedom, 0)))
+    gain = (whole - lowest).sum() - freedom * min(whole.sum() / np.count_nonzero(roots), 1)
     return float(gain), np.linalg.solve(np.eye(size) - matrix @ mean[:, 0, 0], matrix).astype(complex)
+
+
+def _first(ranked: Iterable[Ranked], count: int = CONTENDERS) -> list[Ranked]:
+    return heapq.nlargest(count, ranked, key=itemgetter(0))
 
 
 def _needed(task: Task, gains: Sequence[float]) -> tuple[float, list[int]]:
     """The promise of a load that gains so much in each later survey, and the surveys in which it is needed."""
-    needed = np.array(gains) > max(gains) * SHARE_OF_BEST / 2
+    needed = np.array(gains) > max(gains) * (1 - CLOSE)
     return float(task.courses.powers(np.sqrt(gains) * needed)[1]), np.flatnonzero(needed).tolist()
 
 
@@ -289,8 +303,8 @@ def _by_scan(task: Task) -> dict[Scan, list[int]]:
 
 
 def _scores(task: Task, effects: Complexes, surveys: Sequence[int]) -> Complexes:
-    residuals = [replace(task.residuals[k], steady=task.residuals[k].steady / task.settings[k].leads) for k in surveys]
-    return scores(effects.reshape(-1, *effects.shape[-2:]), residuals)
+    flat = effects.reshape(-1, *effects.shape[-2:])
+    return np.array([task.noise.scores(k, flat * task.settings[k].leads, task.residuals[k]) for k in surveys]).T
 
 
 def _promises(task: Task, found: Complexes) -> Floats:

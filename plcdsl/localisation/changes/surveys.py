@@ -2,8 +2,8 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -11,32 +11,26 @@ from plcdsl.core.arrays import Complexes, Flags, Floats, evenly
 from plcdsl.core.curves import SAME_FREQUENCY
 from plcdsl.core.decibels import DB_PER_NEPER
 from plcdsl.core.errors import refuse
-from plcdsl.network.records import REFLECTIONS, Measurement, Netlist, Quantity, Readings, Step, Synthetic, Visit
+from plcdsl.network.records import Netlist, Noise, Readings, Step, Synthetic, Visit
+from plcdsl.problem.data import Series
+from plcdsl.problem.free_curves import MOST_KNOTS
 
-FEWEST_POINTS, MOST_POINTS = 16, 400  # frequencies: fewer cannot tell a change from noise, and more are thinned
+FEWEST_POINTS = 16  # frequencies: fewer cannot tell a change from noise
 
-
-class Key(NamedTuple):
-    """What a trace has in common with its partners in the other surveys."""
-
-    quantity: Quantity
-    transmitter: str
-    receiver: str | None
-    output: int
-    input: int
-    slot: int | None
-    repeat: int = 0  # among a survey's traces that are otherwise alike
+# What a curve has in common with its partners in other surveys: its series, without the measurement and the scenario,
+# and its number among those of its own survey that are alike in that.
+Key: TypeAlias = tuple[Series, int]
 
 
 class Curve(NamedTuple):
-    measurement: Measurement
+    series: Series
     readings: Readings  # by rising frequency
 
 
 @dataclass(frozen=True, eq=False)
 class Surveys:
-    keys: tuple[Key, ...]
-    firsts: tuple[Curve, ...]  # of the first survey
+    series: tuple[Series, ...]  # of each trace, in the first survey
+    noises: tuple[Noise, ...]  # likewise
     scenarios: tuple[str | None, ...]  # of each survey
     frequencies: Floats
     values: Complexes  # (surveys, traces, frequencies); 0 where a survey or the first has no reading
@@ -48,14 +42,14 @@ class Surveys:
 
     @property
     def reflections(self) -> Flags:
-        return np.array([key.quantity in REFLECTIONS for key in self.keys])
+        return np.array([each.is_reflection for each in self.series])
 
 
 def aligned(step: Step, netlist: Netlist, synthetic: Collection[str]) -> Surveys:
     """S12 repeats S21, and so would every error of the fit. The two count as one trace, which is their mean."""
     first, *later = found = [dict(_curves(step, netlist, visit)) for visit in step.visits]
     partnered = [key for key in first if any(key in each for each in later)]
-    used = {each[key].measurement.name for each in found for key in partnered if key in each}
+    used = {each[key].series.measurement for each in found for key in partnered if key in each}
     unused = tuple(name for visit in step.visits for name in visit.measurements if name not in used)
     alone = [visit.name for visit in step.visits[::-1] if used.isdisjoint(visit.measurements)]
     if lacking := unused if step.kind == "compare" else alone:
@@ -63,18 +57,17 @@ def aligned(step: Step, netlist: Netlist, synthetic: Collection[str]) -> Surveys
         other = "other" if step.kind == "compare" else "first"
         raise refuse(f"`{lacking[0]}` has no partner in the {other} survey", step.span, hint)
     alike: dict[tuple[Key, bytes], list[Key]] = defaultdict(list)
-    for key in partnered:
-        alike[
-            key._replace(quantity="S21") if key.quantity == "S12" else key, first[key].readings.frequency.tobytes()
-        ].append(key)
+    for series, repeat in partnered:
+        onward = replace(series, quantity="S21") if series.quantity == "S12" else series
+        alike[(onward, repeat), first[series, repeat].readings.frequency.tobytes()].append((series, repeat))
     traces = [_trace(step, found, keys) for keys in alike.values()]
     frequencies = np.unique(np.concatenate([grid for grid, _ in traces]))
     values = np.zeros((len(found), len(traces), len(frequencies)), complex)
     for row, (grid, own) in enumerate(traces):
         values[:, row, np.searchsorted(frequencies, grid)] = own
-    keys = tuple(own[0] for own in alike.values())
-    scenarios = _scenarios(step, netlist, synthetic)
-    return Surveys(keys, tuple(first[key] for key in keys), scenarios, frequencies, values, unused)
+    firsts = tuple(first[keys[0]].series for keys in alike.values())
+    noises = tuple(netlist.measurements[each.measurement].noise for each in firsts)
+    return Surveys(firsts, noises, _scenarios(step, netlist, synthetic), frequencies, values, unused)
 
 
 def _scenarios(step: Step, netlist: Netlist, synthetic: Collection[str]) -> tuple[str | None, ...]:
@@ -93,7 +86,7 @@ def _scenarios(step: Step, netlist: Netlist, synthetic: Collection[str]) -> tupl
 
 
 def _curves(step: Step, netlist: Netlist, visit: Visit) -> Iterator[tuple[Key, Curve]]:
-    seen: Counter[Key] = Counter()
+    seen: Counter[Series] = Counter()
     for measurement in (netlist.measurements[name] for name in visit.measurements):
         assert not isinstance(measurement.data, Synthetic)
         for readings in measurement.data:
@@ -105,10 +98,10 @@ def _curves(step: Step, netlist: Netlist, visit: Visit) -> Iterator[tuple[Key, C
             curves = np.column_stack([readings.output, readings.input, slots])
             for curve in np.unique(curves, axis=0):
                 own, (output, source, slot) = readings.take((curves == curve).all(axis=1)), curve.tolist()
-                ports = readings.transmitter, readings.receiver
-                alike = Key(readings.quantity, *ports, output, source, None if own_slots is None else slot)
-                rising = own.take(np.unique(own.frequency, return_index=True)[1])
-                yield alike._replace(repeat=seen[alike]), Curve(measurement, rising)
+                ends = readings.quantity, readings.transmitter, readings.receiver
+                alike = Series("", None, *ends, output, source, None if own_slots is None else slot, phase=False)
+                series = replace(alike, measurement=measurement.name, scenario=measurement.scenario)
+                yield (alike, seen[alike]), Curve(series, own.take(np.unique(own.frequency, return_index=True)[1]))
                 seen[alike] += 1
 
 
@@ -117,16 +110,16 @@ def _trace(step: Step, surveys: list[dict[Key, Curve]], keys: list[Key]) -> tupl
     first = surveys[0][keys[0]]
     grid = first.readings.frequency
     sums, counts = np.zeros((len(surveys), len(grid)), complex), np.zeros((len(surveys), len(grid)))
-    for row, (measurement, own) in ((k, each[key]) for k, each in enumerate(surveys) for key in keys if key in each):
+    for row, (series, own) in ((k, each[key]) for k, each in enumerate(surveys) for key in keys if key in each):
         nearest = np.interp(grid, own.frequency, np.arange(len(own.frequency))).round().astype(np.int64)
         shared = np.isclose(grid, own.frequency[nearest], rtol=SAME_FREQUENCY, atol=0)
         if row and shared.sum() < FEWEST_POINTS:
             hint = f"it takes {FEWEST_POINTS}; repeat the sweep with the same settings"
-            names = f"`{first.measurement.name}` and `{measurement.name}`"
+            names = f"`{first.series.measurement}` and `{series.measurement}`"
             raise refuse(f"{names} share only {shared.sum()} of their frequencies", step.span, hint)
         assert own.phase_deg is not None
         sums[row] += shared * np.exp(own.magnitude_db / DB_PER_NEPER + 1j * np.radians(own.phase_deg))[nearest]
         counts[row] += shared
     kept = np.flatnonzero(counts[1:].any(axis=0))
-    kept = kept[evenly(len(kept), MOST_POINTS)]
+    kept = kept[evenly(len(kept), MOST_KNOTS)]
     return grid[kept], np.asarray(sums / np.maximum(counts, 1), complex)[:, kept]

@@ -11,12 +11,16 @@ import numpy as np
 
 from plcdsl.core.arrays import Complexes, Floats, evenly
 from plcdsl.library.free_load import REFERENCE_OHMS
+from plcdsl.localisation.changes.surveys import FEWEST_POINTS
 from plcdsl.localisation.circuit import Spot
 from plcdsl.localisation.scan import Scan
 
 STEP = 1e-5  # of the differences that give slopes in a share of a cable, and in its permittivity
 LEAST_HENRIES = 15e-9  # a smaller inductance in line is no fault
-MEDIAN_OF = 15  # frequencies
+# The chance of each kind, given that something has changed. All are estimates.
+CHANCES = {"came": 0.25, "went": 0.3, "tap": 0.02, "series": 0.08, "joint": 0.1, "damage": 0.1, "aged": 0.05}
+CHANCES |= {"all aged": 0.05, "leads": 0.05}
+UNUSUAL = 0.1  # the odds of a joint that loses resistance, and of a new load at a node that is no outlet
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +39,7 @@ class Setting:
 class Response(NamedTuple):
     effect: Complexes  # (traces, frequencies)
     slopes: Complexes  # (curves, traces, frequencies)
-    along: Complexes | None = None  # the slope in the share of a cable
+    along: Complexes  # the slope in the share of a cable; 0 for what does not slide along one
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +64,13 @@ class Suspect(ABC):
     def is_slight(self, factors: Floats) -> bool:
         return bool(abs(self.size(factors)) < self.least)
 
+    def chance_of(self, factors: Floats) -> float:
+        return self.chance
+
+    def slides(self, scan: Scan) -> bool:
+        """Whether its place along a cable is an unknown."""
+        return False
+
 
 @dataclass(frozen=True, eq=False)
 class Part(Suspect):
@@ -72,14 +83,14 @@ class Part(Suspect):
 
     def respond(self, setting: Setting, factors: Floats) -> Response:
         scan, share = setting.scan, min(self.spot.share, 1 - STEP)
-        shares = np.array([share, share + STEP] if self.spot.name in scan.metres else [share])
+        shares = np.array([share, share + STEP] if self.slides(scan) else [share])
         value, slopes = self.matrix(scan, factors)
         probe = scan.probe(self.spot, shares)
         driven, read = probe.loaded(value[:, None])
         effects = -((probe.read @ value[:, None]) * driven).sum(axis=3).transpose(1, 2, 0) * setting.leads
         products = (read[:, 0, :, :, None] * driven[:, 0, :, None]).reshape(len(value), driven.shape[2], -1)
         slopes = -(products @ slopes.reshape(*slopes.shape[:2], -1).swapaxes(1, 2)).T * setting.leads
-        return Response(effects[0], slopes, (effects[1] - effects[0]) / STEP if len(shares) > 1 else None)
+        return Response(effects[0], slopes, (effects[-1] - effects[0]) / STEP)
 
     def applied(self, setting: Setting, factors: Floats) -> Setting:
         scan = setting.scan
@@ -87,6 +98,9 @@ class Part(Suspect):
 
     def is_slight(self, factors: Floats) -> bool:
         return super().is_slight(factors) and abs(self.henries(factors)) < LEAST_HENRIES
+
+    def slides(self, scan: Scan) -> bool:
+        return self.spot.name in scan.metres
 
     def henries(self, factors: Floats) -> float:
         return 0.0
@@ -103,6 +117,9 @@ class Joint(Part):
 
     def henries(self, factors: Floats) -> float:
         return float(factors[0, 1])
+
+    def chance_of(self, factors: Floats) -> float:
+        return self.chance * (UNUSUAL if self.size(factors) < 0 else 1)
 
 
 class Damage(Part):
@@ -141,7 +158,7 @@ class Load(Part):
 
     def size(self, factors: Floats, share: float = 1.0) -> Floats:
         """The median admittance from the live conductor that has the most, less this share of the former load's."""
-        at, patterns = evenly(self.shapes.shape[1], MEDIAN_OF), self.spot.patterns
+        at, patterns = evenly(self.shapes.shape[1], FEWEST_POINTS), self.spot.patterns
         one, curves = np.eye(len(patterns)), (factors @ self.shapes[:, at]).swapaxes(-1, -2)
         admittances = (2 * np.linalg.inv(2 * one + np.tensordot(curves, symmetric(len(one)), 1)) - one) / REFERENCE_OHMS
         own = ((admittances - share * self.former[at]) @ patterns[:, :-1] * patterns[:, :-1]).sum(axis=-2)
@@ -168,7 +185,8 @@ class Ageing(Suspect):
     def respond(self, setting: Setting, factors: Floats) -> Response:
         aged = self.applied(setting, factors) if factors.any() else setting
         slope = sum(permittivity_slope(aged.scan, name) for name in self._cables(aged.scan))
-        return Response(aged.prediction - setting.prediction, (setting.leads * slope / self._factor(factors))[None])
+        effect = aged.prediction - setting.prediction
+        return Response(effect, (setting.leads * slope / self._factor(factors))[None], 0 * effect)
 
     def applied(self, setting: Setting, factors: Floats) -> Setting:
         scan = setting.scan
@@ -193,7 +211,7 @@ class Leads(Suspect):
 
     def respond(self, setting: Setting, factors: Floats) -> Response:
         prediction = self.applied(setting, factors).prediction
-        return Response(prediction - setting.prediction, self.spot.patterns[..., None] * prediction)
+        return Response(prediction - setting.prediction, self.spot.patterns[..., None] * prediction, 0 * prediction)
 
     def applied(self, setting: Setting, factors: Floats) -> Setting:
         return replace(setting, leads=setting.leads * np.exp(self.spot.patterns.T @ factors @ self.shapes))

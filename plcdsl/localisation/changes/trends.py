@@ -9,7 +9,7 @@ from scipy.special import softmax
 from plcdsl.core.arrays import Complexes, Floats, Ints
 
 INTERVAL = 0.025, 0.975
-ERRATIC = 0.25  # a change that leaves this share of its power beyond the noise follows no course
+OFF_COURSE = 0.25  # a change that has this share of its power off its best course, beyond the noise, follows none
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +44,7 @@ class Courses:
         count, noise = sizes.shape[1], max(float(sizes.std(axis=0).min()), 1e-30)
         along, whole = self.powers(np.median(sizes, axis=0) / noise)
         excess = max(float(whole - along.max()) / max(count - 1, 1) - 1, 0)
-        if excess * (count - 1) > ERRATIC * whole:
+        if excess * (count - 1) > OFF_COURSE * whole:
             return None
         drawn = rng.choice(len(along), len(sizes), p=softmax(along / (2 + 2 * excess)))
         first, last = np.quantile(self.onsets[drawn], INTERVAL, method="nearest").tolist()

@@ -10,25 +10,25 @@ from plcdsl.core.decibels import DB_PER_NEPER
 from plcdsl.localisation.changes.explaining import Change, is_one_place
 from plcdsl.localisation.changes.fitting import Estimate
 from plcdsl.localisation.changes.suspects import LEAST_HENRIES, Ageing, Damage, Joint, Leads, Load
+from plcdsl.localisation.resolution import CORD_M, LISTED, SHORTEST_M
 from plcdsl.localisation.scan import Scan
 
-LISTED = 0.01  # the least probability for a row
-NAMED = 0.9  # the probability of a conductor, under which the next is named too
-LONGEST_CORD_M = 4.0  # a later main echo is that of a branch
-GONE = 0.5  # of its former admittance, under which a load has been taken out
+MENTIONED = 0.1  # the least probability for a sentence
 
 
 @dataclass(frozen=True, eq=False)
 class Account:
+    """All but the last two are the columns of the table."""
+
     kind: str
     node: str  # the nearest
     element: str
     distance_m: float  # from a cable's `from` end
-    description: str
     probability: float  # of this place, in any conductor
+    description: str
+    change: int
     conductor: str  # the likeliest there
     conductor_probability: float  # given the place
-    change: int
     estimate: Estimate
     sizes: Floats  # (draws, later surveys)
 
@@ -47,13 +47,15 @@ def accounts_of(change: Change, number: int, scan: Scan) -> list[Account]:
             [change.sizes[k][evenly(count, round(count * own))] for k, own in zip(group, shares, strict=True)]
         )
         wire, share = _conductor(best, scan), float(shares[0])
-        other = f" or less likely {_conductor(change.estimates[group[1]], scan)}" if wire and share < NAMED else ""
+        other = (
+            f" or less likely {_conductor(change.estimates[group[1]], scan)}" if wire and share < 1 - MENTIONED else ""
+        )
         described = _described(best, float(max(np.median(sizes, axis=0), key=abs)), scan)
         words = described[-1] + (
             f", {'between' if '-' in wire else 'in'} {wire}{other}".replace("-", " and ") if wire else ""
         )
         accounts.append(
-            Account(*described[:-1], words, probability, wire, share if wire else math.nan, number, best, sizes)
+            Account(*described[:-1], probability, words, number, wire, share if wire else math.nan, best, sizes)
         )
     return sorted(accounts, key=lambda account: -account.probability)
 
@@ -107,11 +109,11 @@ def _described(estimate: Estimate, size: float, scan: Scan) -> tuple[str, str, s
     load, cable = f"a load of about {rounded(1 / size)} Ω", suspect.delay(factors, scan) * scan.speed / 2
     if name in scan.metres:
         return "branch", node, name, metres, f"something now hangs on {along}"
-    if not suspect.replaces and cable > LONGEST_CORD_M:
+    if not suspect.replaces and cable > SHORTEST_M + CORD_M:
         return "branch", name, "", math.nan, f"about {rounded(cable)} m of cable was added at `{name}`"
     if not suspect.replaces:
         words = f"{load} was plugged in at `{name}`"
-    elif suspect.size(factors, share=0) < GONE * suspect.size(0 * factors):
+    elif suspect.size(factors, share=0) < suspect.size(0 * factors) / 2:
         words = f"{load} was taken out at `{name}`: `{suspect.replaces}` is off"
     else:
         words = f"what is plugged in at `{name}` has changed, by as much as {load}"

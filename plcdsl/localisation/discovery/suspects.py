@@ -17,14 +17,12 @@ from plcdsl.inference.linearisation import linearise
 from plcdsl.localisation.circuit import Spot
 from plcdsl.localisation.discovery.sites import Site, sites_of
 from plcdsl.localisation.scan import Scan
-from plcdsl.localisation.scanner import Scanner, Trace
-from plcdsl.network.records import Netlist, Synthetic
+from plcdsl.localisation.scanner import Scanner
+from plcdsl.network.records import Netlist
 from plcdsl.prediction.draws import Draws
-from plcdsl.problem.channels import channel
 from plcdsl.problem.data import Series
 from plcdsl.problem.likelihood import Whitened
 from plcdsl.problem.problem import Problem
-from plcdsl.problem.ratios import line_channels
 from plcdsl.results.records import StepResult
 
 SUSPECTS = 3  # that are named, and that `discover` tries
@@ -150,18 +148,4 @@ def _scans(netlist: Netlist, problem: Problem, point: Draws) -> Iterator[tuple[S
         trace = np.array([own.get(series, -1) for series in curves])[problem.data.series]
         rows = np.flatnonzero(trace >= 0)
         frequencies, frequency = np.unique(problem.data.frequency[rows], return_inverse=True)
-        network = point.network(netlist.networks[scenario], frequencies)
-        traces = [_trace(replace(netlist, networks={scenario: network}), series) for series in own]
-        yield Scanner(network, traces, frequencies).at(point), rows, frequency, trace[rows]
-
-
-def _trace(netlist: Netlist, series: Series) -> Trace:
-    """A signal-to-noise ratio is taken to change as its link's first line does."""
-    measurement, network = netlist.measurements[series.measurement], netlist.networks[series.scenario]
-    assert not isinstance(measurement.data, Synthetic)
-    key = series.transmitter, series.receiver, series.quantity
-    readings = next(each for each in measurement.data if (each.transmitter, each.receiver, each.quantity) == key)
-    if readings.levels:
-        return Trace(line_channels(network, [readings])[0][0])
-    own = channel(network, *key, measurement.factor, readings.fixtures)
-    return Trace(own, series.output, series.input, series.slot)
+        yield Scanner.of(netlist, scenario, own, frequencies, point).at(point), rows, frequency, trace[rows]
