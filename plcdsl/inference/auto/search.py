@@ -21,8 +21,7 @@ class Search:
     def __init__(
         self, problem: Problem, effort: float, tuning: Tuning, rng: np.random.Generator, progress: Progress
     ) -> None:
-        seen = problem.thinned(np.inf, tuning.most_points)
-        problem = problem if problem.free_curves or seen.all() else problem.only(seen)
+        problem = problem.resolved(tuning.most_points)
         self.problem, self.effort, self.tuning, self.progress = problem, effort, tuning, progress
         self.attempts = Attempts(problem, effort, tuning, rng, self._tell)
         self.fits: list[Optimum] = []  # the best first; some branches of each may be right
@@ -55,7 +54,8 @@ class Search:
 
     def _is_done(self, idle_cycles: float) -> bool:
         made, has_unknowns = self.made, self.problem.free_curves or self.attempts.moves.parts
-        progress = max(made if self._meets_data(self.fits[0]) else 0, idle_cycles, made / self._limit)
+        is_met = self._meets_data(self.fits[0]) and not self.attempts.is_doubtful
+        progress = max(made if is_met else 0, idle_cycles, made / self._limit)
         return progress >= self.effort or not has_unknowns
 
     def _meets_data(self, fit: Optimum) -> bool:
