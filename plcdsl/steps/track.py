@@ -7,13 +7,13 @@ import numpy as np
 from plcdsl.core.spelling import listed
 from plcdsl.inference.belief import Progress
 from plcdsl.localisation.changes.following import Followed
-from plcdsl.localisation.changes.trends import INTERVAL, Trend
+from plcdsl.localisation.changes.trends import Trend
 from plcdsl.localisation.changes.wording import Account, rounded
 from plcdsl.network.records import Step, Visit
+from plcdsl.prediction.channels.bands import LEVELS
 from plcdsl.prediction.state import State
 from plcdsl.results.records import StepResult, Table
 
-PLACE = "change", "kind", "node", "element", "conductor", "distance_m", "probability"
 SPOKEN = {"ohm": (1, "Ω"), "F": (1e12, "pF"), "": (100, "%")}  # the units of what may grow
 
 
@@ -31,9 +31,10 @@ def _table(found: Followed, visits: Sequence[Visit]) -> Table:
     """Of each change at its likeliest place."""
     places, accounts = found.table, [own[0] for own in found.changes]
     firsts = np.repeat(np.unique(places["change"], return_index=True)[1], len(visits))
-    figures = [np.pad(np.quantile(each.sizes, (0.5, *INTERVAL), axis=0), ((0, 0), (1, 0))) for each in accounts]
+    figures = [np.pad(np.quantile(each.sizes, (0.5, *LEVELS), axis=0), ((0, 0), (1, 0))) for each in accounts]
+    headings = "change", "kind", "node", "element", "conductor", "distance_m", "probability"
     return {
-        **{heading: np.asarray(places[heading])[firsts] for heading in PLACE},
+        **{heading: np.asarray(places[heading])[firsts] for heading in headings},
         "survey": np.array([visit.name for visit in visits] * len(accounts), str),
         "date": np.array([visit.date for visit in visits] * len(accounts), str),
         **dict(zip(("value", "lower", "upper"), np.hstack([np.empty((3, 0)), *figures]), strict=True)),

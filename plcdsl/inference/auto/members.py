@@ -47,7 +47,8 @@ class Member:
         count = len(fit.landscape.problem.held) + len(kernel.dictionary.free.capacitive)
         weights = np.zeros(kernel.deviations.shape, complex)
         if basis := fit.landscape.basis:
-            kernel, curves = kernel.taking_over(basis.kernel)
+            curves = np.array([kernel.dictionary.free.names.index(name) for name in basis.kernel.dictionary.free.names])
+            kernel = kernel.taking_over(basis.kernel, curves, np.arange(len(curves)))
             weights[curves] = basis.weights(fit.point.z[count:])
         return cls(fit.point.z[:count], fit.point.types, kernel, weights)
 

@@ -75,17 +75,13 @@ class Start:
         kernel, means = Kernel.of(free), np.zeros(len(free.curves))
         weights, own = np.zeros(kernel.deviations.shape, complex), kernel.dictionary
         if old:
-            before = old.kernel.dictionary
-            old_means = np.zeros(len(before.free.curves))
-            old_means[before.free.capacitive] = old.z[len(self.mode.x) :]
-            rows = {self.renamed(name): row for row, name in enumerate(before.free.names)}
-            for new, name in enumerate(free.names):
-                if name in rows and name not in self.curves:
-                    group = before.group[row := rows[name]]
-                    weights[new], means[new] = old.weights[row], old_means[row]
-                    kernel.by_curve[new] = old.kernel.by_curve[row]
-                    kernel.by_level[own.group[new]] = old.kernel.by_level[group]
-                    kernel.by_atom[own.group[new]] = old.kernel.by_atom[group]
+            before = old.kernel.dictionary.free
+            old_means = np.zeros(len(before.curves))
+            old_means[before.capacitive] = old.z[len(self.mode.x) :]
+            kept = ["" if name in self.curves else name for name in map(self.renamed, before.names)]
+            _, curves, rows = np.intersect1d(free.names, kept, return_indices=True)
+            kernel = kernel.taking_over(old.kernel, curves, rows)
+            weights[curves], means[curves] = old.weights[rows], old_means[rows]
         member = Member(np.append(point.z, means[free.capacitive]), point.types, kernel, weights)
         present = member.curves(problem).values[0]
         for new in (index for index, name in enumerate(free.names) if name in self.curves):

@@ -102,18 +102,17 @@ class Kernel:
         """(curves, atoms)."""
         return np.asarray(self.sizes[:, None] * self.spreads[self.dictionary.group])
 
-    def taking_over(self, other: "Kernel") -> tuple[Self, Ints]:
-        """With what was learnt of fewer curves on the same knots; and where each of those now lies."""
-        names, old = self.dictionary.free.names, other.dictionary
-        curves = np.array([names.index(name) for name in old.free.names])
+    def taking_over(self, other: "Kernel", curves: Ints, rows: Ints) -> Self:
+        """With what another on the same knots has learnt of its curves in these `rows`, for these curves."""
+        old = other.dictionary.group[rows]
         by_curve, by_level, by_atom = self.by_curve.copy(), self.by_level.copy(), self.by_atom.copy()
         groups = self.dictionary.group[curves]
         by_curve[curves], by_level[groups], by_atom[groups] = (
-            other.by_curve,
-            other.by_level[old.group],
-            other.by_atom[old.group],
+            other.by_curve[rows],
+            other.by_level[old],
+            other.by_atom[old],
         )
-        return replace(self, by_curve=by_curve, by_level=by_level, by_atom=by_atom), curves
+        return replace(self, by_curve=by_curve, by_level=by_level, by_atom=by_atom)
 
     def forgetting(self, groups: Flags, slack: float = 0.0) -> Self:
         """With the first priors for these groups, whose resonances then fall by a power that is `slack` smaller."""

@@ -1,6 +1,5 @@
 """What `compare` and `track` have in common: from a step's surveys to its changes, in a table and in sentences."""
 
-import datetime
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, fields, replace
@@ -26,7 +25,6 @@ from plcdsl.prediction.state import State
 from plcdsl.results.records import Table
 from plcdsl.results.summary import Summary
 
-DAYS_A_MONTH = 365.25 / 12
 UNEXPLAINED = 1.5  # the factor in power by which a trace's residual must pass what its errors could give by chance
 VISIBLE = 50.0  # nats that a change must gain to be found, with room for the cost of its place, and for chance
 
@@ -41,8 +39,9 @@ class Followed:
 
     @classmethod
     def of(cls, step: Step, state: State, rng: np.random.Generator, progress: Progress) -> "Followed":
-        days = [datetime.date.fromisoformat(visit.date).toordinal() for visit in step.visits if visit.date]
-        times = (np.array(days) - days[0]) / DAYS_A_MONTH if days else np.arange(len(step.visits), dtype=float)
+        dates = np.array([visit.date for visit in step.visits if visit.date], "datetime64[s]")
+        month = np.timedelta64(1, "M").astype("timedelta64[s]")  # a twelfth of a year
+        times = (dates - dates[0]) / month if len(dates) else np.arange(len(step.visits), dtype=float)
         with np.errstate(all="ignore"):  # a suspect without a finite effect gains nothing
             explainer = Explainer(aligned(step, state.netlist, state.truths), times, state)
             changes, left = explainer.explain(rng, progress)

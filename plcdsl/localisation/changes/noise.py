@@ -84,7 +84,8 @@ def _of_the_instrument(surveys: Surveys, x: Floats) -> Floats:
     known, first, differences = surveys.known[1:], surveys.known[0], surveys.values[1:] - surveys.values[0]
     power = (abs(surveys.values) ** 2).sum(axis=0) / np.maximum(surveys.known.sum(axis=0), 1)
     relative = [sum(evaluate(each, x).real ** 2 for each in (own.sigma, own.phase_sigma)) for own in surveys.noises]
-    floors = [10 ** (evaluate(own.floor, x).real / 10) if own.floor else 0 for own in surveys.noises]
+    levels = (own.floor_of(series.quantity) for own, series in zip(surveys.noises, surveys.series, strict=True))
+    floors = [10 ** (evaluate(level, x).real / 10) if level else 0 for level in levels]
     fitted = np.where(first, 2 * (np.c_[relative] / DB_PER_NEPER**2 * power + np.c_[floors]), 1)
     factors = np.ones(known.shape[:2])
     for survey, trace in np.argwhere(known.any(axis=2)):

@@ -31,7 +31,7 @@ from plcdsl.localisation.changes.suspects import (
     symmetric,
 )
 from plcdsl.localisation.circuit import Spot
-from plcdsl.localisation.resolution import CORD_M
+from plcdsl.localisation.resolution import CORD_M, FAINT
 from plcdsl.localisation.scan import USUAL_SPEED, Probe, Scan
 from plcdsl.network.records import Network
 
@@ -43,7 +43,6 @@ CONTENDERS = 8  # of each kind, at most
 # A trial goes on while it has this share of the best gain. A promise to first order need have only half of that share.
 CLOSE = 0.8
 ECHO_SHAPES = 32  # of a load's reflection
-FAINT = 0.05  # a reflection that the data do not show
 AT_ONCE = 96  # places whose effects are held together, which bounds the memory
 
 

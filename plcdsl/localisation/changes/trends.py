@@ -7,8 +7,8 @@ import numpy as np
 from scipy.special import softmax
 
 from plcdsl.core.arrays import Complexes, Floats, Ints
+from plcdsl.prediction.channels.bands import LEVELS
 
-INTERVAL = 0.025, 0.975
 OFF_COURSE = 0.25  # a change that has this share of its power off its best course, beyond the noise, follows none
 
 
@@ -47,13 +47,13 @@ class Courses:
         if excess * (count - 1) > OFF_COURSE * whole:
             return None
         drawn = rng.choice(len(along), len(sizes), p=softmax(along / (2 + 2 * excess)))
-        first, last = np.quantile(self.onsets[drawn], INTERVAL, method="nearest").tolist()
+        first, last = np.quantile(self.onsets[drawn], LEVELS, method="nearest").tolist()
         if (is_growth := drawn >= count).mean() < 0.5:
             return Trend((first, last + 1), None)
         weights = contrast(shapes := self.shapes[drawn[is_growth], 1:])
         further = noise * np.sqrt(excess) * rng.standard_normal(len(shapes))
         rates = ((weights * sizes[is_growth]).sum(axis=1) + further) / (weights * shapes).sum(axis=1)
-        return Trend((first, last + 1), np.quantile(rates, (0.5, *INTERVAL)))
+        return Trend((first, last + 1), np.quantile(rates, (0.5, *LEVELS)))
 
 
 def contrast(course: Floats) -> Floats:

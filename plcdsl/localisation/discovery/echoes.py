@@ -14,15 +14,14 @@ import numpy as np
 
 from plcdsl.core.arrays import Complexes, Floats, Ints, evenly
 from plcdsl.localisation.discovery.findings import Kind
+from plcdsl.localisation.resolution import CORD_M, RADIANS
+from plcdsl.localisation.scan import USUAL_SPEED
 
 # An appliance's reflection has exponential profiles of delay, with these powers and means: its own, and a faint one
-# for its resonances. A cord of 3 m adds up to CORD_S.
-DELAYS, CORD_S = ((1.0, 8e-9), (0.03, 50e-9)), 35e-9
+# for its resonances.
+DELAYS = (1.0, 8e-9), (0.03, 50e-9)
 ERROR = 0.04  # of a fitted reflection, with Cauchy's tails
-ERRORS = np.geomspace(0.5, ERROR, 7)  # in the steps of Gauss and Newton
 POINTS = 64  # frequencies that lengths are tried on
-# Between two lengths that are tried, in radians of the echo at the top of the band. A smooth end takes up some delay.
-RADIANS: dict[Kind, float] = {"open": 0.6, "loaded": 1.5}
 CLOSE = 0.3  # the share of a loaded end's gain that an open one may lack
 
 
@@ -48,7 +47,8 @@ class Socket:
         points, everywhere = evenly(len(self.frequencies), POINTS), np.arange(len(self.frequencies))
         (alone,), _ = self._fitted(points, 0, np.zeros(1), (True, False))
         found = {}
-        for kind, radians in RADIANS.items():
+        steps: dict[Kind, float] = {"open": RADIANS / 2, "loaded": RADIANS}  # A smooth end takes up some delay.
+        for kind, radians in steps.items():
             step, free = radians / (2 * self.propagation[-1, 0].imag), (self.has_appliance, kind == "loaded")
             coarse = np.arange(0, longest + step, step)
             fine = coarse[self._fitted(points, 0, coarse, free)[0].argmax()] + step * np.linspace(-0.5, 0.5, 7)
@@ -65,10 +65,10 @@ class Socket:
         trips = np.exp(-2 * lengths[:, None] * self.propagation[points, mode])
         first, second = (
             _shapes(self.frequencies.tobytes(), cord)[points, : None if is_free else 0]
-            for cord, is_free in zip((CORD_S, 0.0), free, strict=True)
+            for cord, is_free in zip((2 * CORD_M / USUAL_SPEED, 0.0), free, strict=True)
         )
         weights = np.zeros((len(lengths), first.shape[1] + second.shape[1]), complex)
-        for error in (*ERRORS, ERROR):
+        for error in np.maximum(1.5 ** -np.arange(2.0, 10), ERROR):  # steps of Gauss and Newton, which start loosely
             a = weights[:, : first.shape[1]] @ first.T + (not free[0])
             end = weights[:, first.shape[1] :] @ second.T + (not free[1])
             b = (mismatch + end * trips) / (bounces := 1 + mismatch * end * trips)

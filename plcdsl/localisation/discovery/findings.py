@@ -7,6 +7,7 @@ from typing import Literal, TypeAlias
 
 from plcdsl.core.priors import Piecewise
 from plcdsl.localisation.discovery.sites import Site
+from plcdsl.localisation.resolution import CORD_M, ONE_PLACE_M
 from plcdsl.network.additions import Addition, Branch, Length, Load, Split
 
 # A branch with nothing at its end or with an appliance; an appliance alone; or a spare, which is a free load that is
@@ -14,13 +15,14 @@ from plcdsl.network.additions import Addition, Branch, Length, Load, Split
 Kind: TypeAlias = Literal["open", "loaded", "load", "spare"]
 
 LEEWAY = 0.25  # of a length, to either side: the cables around it may differ by as much from their plan
-LEAST_LEEWAY_M = 1.0
-CORD_M = 3.0  # the longest that an appliance has; the cable that leads to one has half of that as its least leeway
 
 
 @dataclass(frozen=True)
 class Finding:
-    """Its lengths have priors around these values, so that a search need not find them again."""
+    """Its lengths have priors around these values, so that a search need not find them again.
+
+    The cable that leads to an appliance is in doubt by at least half of that one's cord.
+    """
 
     site: Site
     kind: Kind
@@ -55,5 +57,5 @@ class Finding:
 
 
 def _around(metres: float, more: float = 0.0) -> Length:
-    leeway = max(LEEWAY * metres, LEAST_LEEWAY_M, more)
+    leeway = max(LEEWAY * metres, ONE_PLACE_M, more)
     return Length(round(metres, 1), Piecewise((math.floor(max(metres - leeway, 0)), math.ceil(metres + leeway))))

@@ -11,17 +11,16 @@ from plcdsl.core.arrays import Complexes
 from plcdsl.core.expressions import ONE
 from plcdsl.library.free_load import REFERENCE_OHMS
 from plcdsl.localisation.discovery.echoes import Echo, Socket
-from plcdsl.localisation.discovery.findings import CORD_M, Finding
+from plcdsl.localisation.discovery.findings import Finding
 from plcdsl.localisation.discovery.rivals import Rival
-from plcdsl.localisation.discovery.sites import SHORTEST_M, Site
+from plcdsl.localisation.discovery.sites import Site
 from plcdsl.localisation.discovery.suspects import Stub, waves_of
 from plcdsl.localisation.discovery.wirings import cayley
+from plcdsl.localisation.resolution import CORD_M, FAINT, SHORTEST_M
 from plcdsl.localisation.scan import Scan
 from plcdsl.localisation.scanner import Scanner, Trace
 from plcdsl.plan.query import Channel
 from plcdsl.problem.free_curves import knots_for
-
-IDLE = 0.15  # the rms distance from an open circuit under which a spare has found nothing: that of 1 kΩ
 
 
 class Proposal(NamedTuple):
@@ -51,9 +50,9 @@ class Proposals:
                         self._hosts[load.nodes[0]] = free.name
 
     def is_idle(self, site: Site) -> bool:
-        """Whether the finding there is as good as an open circuit."""
+        """Whether the finding there is as good as an open circuit: within three sd of a spare, or above 1 kΩ."""
         own = self._added(site)
-        return own is None or bool(np.mean(abs(1 - cayley(own)[:, 0, 0]) ** 2) < IDLE**2)
+        return own is None or bool(np.mean(abs(1 - cayley(own)[:, 0, 0]) ** 2) < (3 * FAINT) ** 2)
 
     def standing_in(self, site: Site) -> dict[str, Complexes]:
         """The admittance with which a declared appliance there would stand in for any finding on its conductors."""

@@ -17,8 +17,7 @@ from plcdsl.prediction.draws import Draws
 # little of what the others miss.
 PRICE = 20.0
 DESCENTS = 4  # in a race, at the most
-HOPELESS = 500.0  # nats that no descent has been seen to make up
-CATCHING_UP = 0.7  # the share of its lag that a trial may keep in one descent, to be given another
+FIRST_PACE = 500.0  # nats: no descent has been seen to make up more
 
 
 class Outcome(NamedTuple):
@@ -59,17 +58,20 @@ class Rival:
         learnt flatters a curve that stands in for a branch. So where an echo has `foreseen` the gain under a fixed
         prior, the mean of the two counts.
         """
-        trial, lag = self, np.inf
+        trial, lag = self, None
         for left in reversed(range(DESCENTS)):
             inflation = min(trial.mode.inflation, control.mode.inflation)
             gain = (trial.mode.log_evidence - control.mode.log_evidence) / inflation
             price = PRICE * (len(trial.findings) - len(control.findings))
             lead = (gain if foreseen is None else (gain + foreseen) / 2) - price
-            if not (trial.mode.curves and 0 < -lead < min(CATCHING_UP * lag, HOPELESS * left)):
+            pace = FIRST_PACE if lag is None else lag + lead
+            if not (trial.mode.curves and 0 < -lead < pace * left):  # It goes on while it could catch up at this pace.
                 break
             trial, control, lag = trial.further, control.further, -lead
         return Outcome(lead, trial)
 
     @cached_property
     def further(self) -> "Rival":
-        return replace(self, mode=descended(self.mode.problem, Start(self.mode))) if self.mode.curves else self
+        """After one more descent, unless that loses evidence."""
+        mode = descended(self.mode.problem, Start(self.mode)) if self.mode.curves else self.mode
+        return replace(self, mode=mode) if mode.log_evidence > self.mode.log_evidence else self

@@ -11,8 +11,7 @@ from plcdsl.network.records import Element, Netlist
 from plcdsl.problem.structure import Structure
 
 MOST_WIRES = 4  # that an appliance can take
-SHORTEST_M = 2.0  # of a branch; a shorter one is an appliance's cord
-LONGEST_M = 30.0  # or the length of the cable that it is like, if that is more
+LONGEST_M = 30.0  # of a branch, or the length of the cable that it is like, if that is more
 
 
 @dataclass(frozen=True)

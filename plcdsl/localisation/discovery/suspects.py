@@ -16,6 +16,7 @@ from plcdsl.core.decibels import DB_PER_NEPER
 from plcdsl.inference.linearisation import linearise
 from plcdsl.localisation.circuit import Spot
 from plcdsl.localisation.discovery.sites import Site, sites_of
+from plcdsl.localisation.resolution import ONE_PLACE_M, RADIANS
 from plcdsl.localisation.scan import Scan
 from plcdsl.localisation.scanner import Scanner
 from plcdsl.network.records import Netlist
@@ -26,12 +27,9 @@ from plcdsl.problem.problem import Problem
 from plcdsl.results.records import StepResult
 
 SUSPECTS = 3  # that are named, and that `discover` tries
-DATA, FEWEST_POINTS = 400, 24  # that are scanned in all, and on each curve
-MOST_TRACES = 32  # so that a site costs the same in a facility of any size
+MOST_TRACES, POINTS = 32, 24  # that are scanned, and the least on each, so that a site costs the same in any facility
 ENDS = np.array([1, 0.4, -0.4, -0.95])  # reflections at a stub's end, from an open circuit to nearly a short
-NEAREST_M = 1.0  # to a node, for a place along a cable
-RADIANS = 1.0  # of a round trip at the top of the band, between two lengths or two places that are tried
-MOST_STEPS = 80  # of those, which a wide band would exceed
+MOST_STEPS = 80  # lengths or places that are tried, which a wide band would exceed
 
 
 class Stub(NamedTuple):
@@ -90,7 +88,7 @@ class Residual:
         neutral, steps = max(wires - 2, 1), 2 * first.circuit.cables[site.like][0].line.nepers.imag.max() / RADIANS
         count = min(int(steps * site.longest / whole) + 1, MOST_STEPS)
         lengths, ends = (each.ravel() for each in np.meshgrid(np.linspace(0, site.longest, count + 1), ENDS))
-        margin = min(NEAREST_M / whole, 0.5)
+        margin = min(ONE_PLACE_M / whole, 0.5)
         count = min(int(steps * (1 - 2 * margin)), MOST_STEPS)
         shares = np.linspace(margin, 1 - margin, count + 1) if site.cable else np.zeros(1)
         for pattern in np.eye(wires)[:neutral, None] - np.eye(wires)[neutral]:
@@ -132,7 +130,7 @@ def _ranked(stubs: list[Stub]) -> list[Stub]:
 
 def _sampled(problem: Problem, point: Draws) -> Problem:
     """Some frequencies of the traces that fit worst."""
-    problem = problem.only(problem.thinned(np.inf, max(DATA // len(problem.series), FEWEST_POINTS)))
+    problem = problem.only(problem.thinned(np.inf, POINTS * max(MOST_TRACES // (2 * len(problem.series)), 1)))
     numbers: dict[Series, int] = {}
     traces = np.array([numbers.setdefault(replace(each, phase=False), len(numbers)) for each in problem.series])
     (residuals,), trace = problem.residuals(point.x, point.types[0], point.curves), traces[problem.data.series]

@@ -16,14 +16,13 @@ from plcdsl.inference.judging.scarcity import is_scarce, with_assumed_noise
 from plcdsl.library.equivalent import Free
 from plcdsl.library.free_load import REFERENCE_OHMS, entries_of, free_load
 from plcdsl.localisation.discovery.findings import Finding
+from plcdsl.localisation.resolution import FAINT
 from plcdsl.network.additions import with_additions
 from plcdsl.network.records import Element, Measurement, Netlist, Network, Terminal
 from plcdsl.problem.assembly import free_problem
 from plcdsl.problem.curves import free_loads
 from plcdsl.problem.free_curves import MOST_KNOTS
 from plcdsl.problem.problem import Problem
-
-SPARE_SIZE = 0.05  # of a spare's curves around an open circuit, against 1 for an appliance. The evidence may raise it.
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +58,7 @@ class Wiring:
 
     @cached_property
     def problem(self) -> Problem:
-        """What pruning holds stays held."""
+        """What pruning holds stays held. A spare's curves start faint, and the evidence may raise their size."""
         if not self.findings:
             return self.plain
         problem = free_problem(self.netlist, self.measurements)
@@ -69,7 +68,7 @@ class Wiring:
         if free := problem.free_curves:
             spares = {each.load(name) for name, each in self.findings.items() if each.kind == "spare"}
             curves = (
-                replace(each, size=SPARE_SIZE, mean=float(np.trace(each.pattern)))
+                replace(each, size=FAINT, mean=float(np.trace(each.pattern)))
                 if each.group in spares and each.pattern is not None
                 else each
                 for each in free.curves

@@ -9,12 +9,10 @@ import numpy as np
 from plcdsl.core.expressions import evaluate
 from plcdsl.core.spelling import chance
 from plcdsl.localisation.discovery.search import Alternative
-from plcdsl.localisation.discovery.suspects import NEAREST_M
 from plcdsl.localisation.discovery.wirings import Wiring
+from plcdsl.localisation.resolution import LISTED, ONE_PLACE_M
 from plcdsl.network.additions import Addition, Remark
 from plcdsl.results.records import Table
-
-LEAST_PROBABILITY = 0.01  # of a row
 
 
 class Row(NamedTuple):
@@ -41,7 +39,7 @@ def row_of(alternative: Alternative) -> Row:
         assert cable.length is not None
         whole = evaluate(cable.length, x[wiring.netlist.space.columns_of(declared.space.names)]).real
         node = finding.site.ends[distance > whole / 2]
-        element = finding.site.cable if min(distance, whole - distance) > min(NEAREST_M, whole / 4) else ""
+        element = finding.site.cable if min(distance, whole - distance) > min(ONE_PLACE_M, whole / 4) else ""
     kind, end = "branch" if finding.is_branch else "load", {"open": "open", "loaded": "appliance"}.get(finding.kind, "")
     figures = distance if element else math.nan, length if end else math.nan, alternative.probability
     return Row(kind, node, element, *figures, end)
@@ -54,7 +52,7 @@ def rows_of(alternatives: Sequence[Alternative]) -> list[Row]:
         same = rows.get(row.element or row.node)
         rows[row.element or row.node] = same._replace(probability=same.probability + row.probability) if same else row
     first, *others = rows.values()
-    return [first, *(row for row in others if row.probability >= LEAST_PROBABILITY)]
+    return [first, *(row for row in others if row.probability >= LISTED)]
 
 
 def additions_of(wiring: Wiring, rows: Mapping[str, Sequence[Row]], step: str) -> Iterator[Addition]:
