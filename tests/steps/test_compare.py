@@ -197,14 +197,15 @@ def test_on_three_phases_it_names_the_conductor_and_finds_a_machine_that_was_swi
     assert row["kind"] != "load" or "motor is off" in row["description"]
 
 
-def test_two_damages_in_one_cable_are_both_placed_on_a_network_that_is_not_quite_right():
+@pytest.mark.parametrize(("first", "places", "within"), [(8, [8, 21], 0.3), (19, [20], 1.3)])
+def test_two_damages_are_both_placed_on_a_network_that_is_not_quite_right_unless_they_adjoin(first, places, within):
     line = HOUSE.split("panel")[0] + "outlet a, c\nports : resistor(R = 50 ohm)\n"
     line += "cable w from a to c : round(area = 1.5 mm2, permittivity = 3, loss_tangent = 0.05, length = 30 m)\n"
-    spots = "junction one along w at 8 m\njunction two along w at 21 m\n"
+    spots = f"junction one along w at {first} m\njunction two along w at 21 m\n"
     wet = "load x at one : impedance(z = 1 / (s * 20 pF))\nload y at two : impedance(z = 1 / (s * 35 pF))"
     truth, wrong = unveiled(surveyed(wet, line + spots)), check(surveyed("", line.replace("0.05", "0.053")))
     _, rows = compared(replace(wrong, measurements=truth.measurements))
-    assert sorted(row["distance_m"] for row in rows) == pytest.approx([8, 21], abs=0.3)
+    assert sorted(row["distance_m"] for row in rows) == pytest.approx(places, abs=within)
 
 
 def test_several_lines_and_slots():

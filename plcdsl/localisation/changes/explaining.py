@@ -14,7 +14,7 @@ from plcdsl.localisation.changes.fitting import Estimate, Task, Trial, fit
 from plcdsl.localisation.changes.noise import Noise, softened
 from plcdsl.localisation.changes.screening import CLOSE, CONTENDERS, SURE, Screen, joints_all_over
 from plcdsl.localisation.changes.surveys import Surveys
-from plcdsl.localisation.changes.suspects import Load, Setting
+from plcdsl.localisation.changes.suspects import Joint, Load, Setting, Suspect
 from plcdsl.localisation.changes.trends import Courses, contrast
 from plcdsl.localisation.resolution import ONE_PLACE_M
 from plcdsl.localisation.scan import Scan
@@ -28,7 +28,7 @@ DRAWS = 8  # of the fit, at which the rivals are weighed
 # Before the data, one change in twenty is of no kind that is tried, and then the best place may leave any share of
 # the difference. The right place leaves an exponential share, with this mean.
 NONE_OF_THESE, USUALLY_LEFT = 0.05, 0.08
-LEAST_SHARE = 0.25  # of the power of the whole difference, that a load must have where it acts
+LEAST_SHARE = 0.25  # of the power of the whole difference, that a load or a mended joint must have where it acts
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,8 +103,7 @@ class Explainer:
         progress("weighing the places", MOST_CHANGES / (MOST_CHANGES + 2))
         found = sorted(found, key=lambda each: -each.evidences[0])
         changes = list(self._over_draws(found, rng))
-        explained = [*(each.estimates[0] for each in changes), *(each.best for each in found if each.best.is_slight)]
-        settings = self._task(self._settings, [each.trial for each in explained]).settings
+        settings = self._task(self._settings, [each.best.trial for each in found if each.is_sure]).settings
         noise = self._noise_for(predictions := _predictions(settings))
         return changes, Task(settings, noise.whitened(self.surveys.values[1:] - predictions), noise, self.courses)
 
@@ -148,8 +147,10 @@ class Explainer:
         return Rivals.of(rivals, self.controls)
 
     def _stands_out(self, estimate: Estimate) -> bool:
-        """A load is free enough to take up all of the fit's error in what else has changed, or in a scenario."""
-        least = LEAST_SHARE * self._differences**2 if isinstance(estimate.trial.suspect, Load) else 0
+        """A load can take up the fit's error in what else has changed, and so can a negative resistance."""
+        suspect = estimate.trial.suspect
+        is_mended = isinstance(suspect, Joint) and suspect.size(estimate.factors) < 0
+        least = LEAST_SHARE * self._differences**2 if is_mended or isinstance(suspect, Load) else 0
         return estimate.gain > 0 and estimate.where_it_acts(estimate.effects**2 - least) > 0
 
     def _over_draws(self, found: Sequence[Rivals], rng: np.random.Generator) -> Iterator[Change]:
@@ -159,7 +160,8 @@ class Explainer:
         """
         trials = [[each.best.trial for each in found] for _ in range(DRAWS)]
         for index, change in enumerate(found):
-            if change.best.is_slight or not change.is_sure:
+            is_part = any(self._adjoin(change.best.trial.suspect, each.best.trial.suspect) for each in found[:index])
+            if is_part or change.best.is_slight or not change.is_sure:
                 continue
             close = change.estimates[: np.count_nonzero(change.evidences > CLOSE * change.evidences[0] - SURE)]
             drawn = [Rivals(close, change.redundancy)]
@@ -171,6 +173,14 @@ class Explainer:
             shares, count = softmax([own.evidences for own in drawn], axis=1).mean(axis=0), MOST_DRAWS // len(drawn)
             sizes = [[each.sizes(count, own.redundancy, rng) for each in own.estimates] for own in drawn]
             yield Change(close, shares / (1 + change.odds_of_none), np.concatenate(sizes, axis=1))
+
+    def _adjoin(self, one: Suspect, other: Suspect) -> bool:
+        """A damage has some length, so two parts in a cable are one change if the band does not resolve them."""
+        scan = self.intact
+        if not (one.slides(scan) and other.slides(scan) and one.spot.name == other.spot.name):
+            return False
+        apart = abs(one.spot.share - other.spot.share) * scan.metres[one.spot.name]
+        return bool(apart < scan.speed / (2 * np.ptp(self.surveys.frequencies)))
 
     def _task(self, settings: Sequence[Setting], found: Sequence[Trial]) -> Task:
         for each in found:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.linalg import block_diag
@@ -147,11 +147,12 @@ def _descended(task: Task, trial: Trial, surveys: list[int], steps: int) -> _Loc
             tried[x.tobytes()] = _local(task, trial.suspect, surveys, x)
         return tried[x.tobytes()]
 
-    def stop(x: Floats) -> None:
+    def stop(x: Floats, /) -> None:
         if len(tried) > steps or at(x).slope @ np.linalg.solve(at(x).curvature, at(x).slope) < 1:
             raise StopIteration
 
     start = np.append(trial.factors[surveys] / trial.suspect.scales, trial.suspect.spot.share)
+    options: Any = {"initial_trust_radius": 100.0}  # sd of the prior, which leaves the first step whole
     found = minimize(
         lambda x: at(x).cost,
         start,
@@ -159,7 +160,7 @@ def _descended(task: Task, trial: Trial, surveys: list[int], steps: int) -> _Loc
         jac=lambda x: at(x).slope,
         hess=lambda x: at(x).curvature,
         callback=stop,
-        options={"initial_trust_radius": 100.0},  # sd of the prior, which leaves the first step whole
+        options=options,
     )
     return at(found.x)
 
@@ -171,14 +172,14 @@ def _local(task: Task, suspect: Suspect, surveys: list[int], x: Floats) -> _Loca
     for survey, own, residual in zip(surveys, factors, residuals, strict=True):
         effect, slopes, along = (np.nan_to_num(each) for each in suspect.respond(task.settings[survey], own))
         columns = slopes[:, None] * (suspect.scales[..., None] * suspect.shapes)[:, :, None]
-        curves = [columns.reshape(-1, *effect.shape), [along * (0 <= x[-1] <= 1), effect]]
+        curves = [columns.reshape(-1, *effect.shape), np.array([along * (0 <= x[-1] <= 1), effect])]
         rows = task.noise.whiten(survey, np.concatenate(curves))
         rows[-1] = residual[:] = residual - rows[-1]
         rows *= np.sqrt(weights_of(residual))
         normals.append((flat := rows.reshape(len(rows), -1)) @ flat.T)
     normal, precisions = np.array(normals), np.append(weights_of(x[:-1]), 1)
     by_share, downhill = (np.append(normal[:, :-2, k], normal[:, -2, k].sum()) for k in (-2, -1))
-    curvature = block_diag(*normal[:, :-2, :-2], 0)
+    curvature = block_diag(*normal[:, :-2, :-2], [0.0])
     curvature[-1] = curvature[:, -1] = by_share
     cost = (np.square(softened(residuals)).sum() + np.square(softened(x[:-1])).sum()) / 2
     slope = precisions * np.append(x[:-1], 0) - downhill

@@ -112,7 +112,7 @@ class Followed:
 
         if scan.ends:
             ohms = max(least(self.explainer.controls), Joint.least)
-            farads = max(least(effects_at(scan, spots) * s * 1e-12) * 1e-12, Damage.least)
+            farads = max(least(np.asarray(effects_at(scan, spots) * s * 1e-12, complex)) * 1e-12, Damage.least)
             if ohms < REFERENCE_OHMS < 1 / abs(s[0] * farads):
                 parts = f"a joint of {rounded(ohms)} Ω or a load of {rounded(1e12 * farads)} pF"
                 yield f"At nine places in ten, {parts} would have shown."
