@@ -11,7 +11,7 @@ from scipy.linalg import block_diag
 from scipy.optimize import minimize
 
 from plcdsl.core.arrays import Flags, Floats
-from plcdsl.localisation.changes.noise import TAILS, Noise, softened, weights_of
+from plcdsl.localisation.changes.noise import EFFECT_ERROR, TAILS, Noise, softened, weights_of
 from plcdsl.localisation.changes.suspects import Load, Setting, Suspect
 from plcdsl.localisation.changes.trends import Courses
 
@@ -90,13 +90,13 @@ class Estimate:
         return float(self.gain / redundancy - cost + math.log(suspect.chance_of(self.factors) * width))
 
     def sizes(self, count: int, redundancy: float, rng: np.random.Generator) -> Floats:
-        """(count, later surveys): draws of its size."""
+        """(count, later surveys): draws of its size. The fit's error in its effect is a factor on all."""
         (sizes, axes, _), trial = self._axes, self.trial
         steps = rng.standard_normal((*sizes.shape, count)) / np.sqrt(1 + sizes / redundancy)[..., None]
         units = self._units + (axes @ steps).transpose(2, 0, 1) / np.sqrt(weights_of(self._units))
         found, scales = np.zeros((count, len(trial.present))), trial.suspect.scales
         found[:, trial.present] = trial.suspect.size(units.reshape(count, -1, *scales.shape) * scales)
-        return found
+        return found * np.exp(EFFECT_ERROR * rng.standard_normal((count, 1)))
 
     @property
     def _units(self) -> Floats:
