@@ -28,7 +28,6 @@ DRAWS = 8  # of the fit, at which the rivals are weighed
 # Before the data, one change in twenty is of no kind that is tried, and then the best place may leave any share of
 # the difference. The right place leaves an exponential share, with this mean.
 NONE_OF_THESE, USUALLY_LEFT = 0.05, 0.08
-LEAST_SHARE = 0.25  # of the power of the whole difference, that a load or a mended joint must have where it acts
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,7 +135,7 @@ class Explainer:
         trials = [each.trial for each in earlier.estimates] if earlier else []
         trials = [*trials[:1], *self._screen.trials(task)] if anew else trials
         free = (trial for trial in trials if not any(is_one_place(trial, each, self.intact) for each in taken))
-        rough = list(filter(self._stands_out, (fit(task, trial, ROUNDS) for trial in free)))
+        rough = [each for trial in free if self._stands_out(each := fit(task, trial, ROUNDS), task, taken)]
         # A tap can mimic a damage at its place or a load near it, and mend the fit's errors too, so it must beat them.
         least = max((each.gain for each in rough if not _is_tap(each.trial, self.intact)), default=0) / CLOSE
         if not (rough := [each for each in rough if each.gain > least or not _is_tap(each.trial, self.intact)]):
@@ -146,12 +145,20 @@ class Explainer:
             rivals += [] if any(_is_same(estimate.trial, each.trial, self.intact) for each in rivals) else [estimate]
         return Rivals.of(rivals, self.controls)
 
-    def _stands_out(self, estimate: Estimate) -> bool:
-        """A load can take up the fit's error in what else has changed, and so can a negative resistance."""
-        suspect = estimate.trial.suspect
-        is_mended = isinstance(suspect, Joint) and suspect.size(estimate.factors) < 0
-        least = LEAST_SHARE * self._differences**2 if is_mended or isinstance(suspect, Load) else 0
-        return estimate.gain > 0 and estimate.where_it_acts(estimate.effects**2 - least) > 0
+    def _stands_out(self, estimate: Estimate, task: Task, others: Sequence[Trial]) -> bool:
+        """Some changes readily take up the error in another or in a scenario, and must make most of the difference.
+
+        These are a load, a negative resistance, and whatever a free admittance could imitate where a load has changed.
+        """
+        suspect, before = estimate.trial.suspect, self.intact.loads
+        if estimate.gain <= 0 or estimate.where_it_acts(2 * estimate.effects**2 - self._differences**2) > 0:
+            return estimate.gain > 0
+        if isinstance(suspect, Load) or (isinstance(suspect, Joint) and suspect.size(estimate.factors) < 0):
+            return False
+        nodes = {each.suspect.spot.name for each in others if isinstance(each.suspect, Load)}
+        for after in (setting.scan.loads for setting in self._settings):
+            nodes |= {node for path in before.keys() ^ after.keys() for node, _ in {**before, **after}[path][0]}
+        return not self._screen.is_imitated(replace(task, residuals=estimate.effects), nodes)
 
     def _over_draws(self, found: Sequence[Rivals], rng: np.random.Generator) -> Iterator[Change]:
         """The probabilities are the means of those at the fit's best point and at its draws.

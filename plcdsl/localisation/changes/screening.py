@@ -69,6 +69,12 @@ class Screen:
         trials += [trial for promise, trial in parts if promise > least]
         return [*trials, *self._tap(task, kinds[Damage], least), *self._leads(task)]
 
+    def is_imitated(self, task: Task, nodes: Iterable[str]) -> bool:
+        """Whether free admittances at one of these nodes come close to the residuals."""
+        scans, whole = [setting.scan for setting in task.settings], task.noise.power(task.residuals)
+        shared = (node for node in nodes if all(node in scan.circuit.nodes for scan in scans))
+        return any(self._free(task, spot, 1)[0] > CLOSE * whole for spot in _sockets(scans[0], shared))
+
     def _along(self, task: Task, name: str) -> Iterator[Promised]:
         """A joint in each conductor and a damage between each two, at the peaks of their scores along a line."""
         scan = task.settings[0].scan
@@ -114,10 +120,7 @@ class Screen:
         """A new load at each node, and another in the place of each that is declared there."""
         scan = task.settings[0].scan
         weights = {node: 1 if self.network.nodes[node] == "outlet" else UNUSUAL for node in nodes}
-        spots = [
-            Spot(node, *_modes(np.ones(count, bool))) for node in nodes if (count := len(scan.conductors[node])) > 1
-        ]
-        rough = _first([(self._free(task, spot, 1)[0], spot) for spot in spots], 2 * CONTENDERS)
+        rough = _first([(self._free(task, spot, 1)[0], spot) for spot in _sockets(scan, nodes)], 2 * CONTENDERS)
         least = max([least, *(CLOSE / 2 * promise for promise, _ in rough)])
         closer = [(*self._free(task, spot, 3), spot) for promise, spot in rough if promise > least]
         for promise, admittances, spot in _first(closer):
@@ -310,6 +313,11 @@ def _promises(task: Task, found: Complexes) -> Floats:
     """Along the best course, or with a size of its own in each survey, for which chance would give a nat each."""
     along, whole = task.courses.powers(np.nan_to_num(found))
     return np.asarray(np.maximum(along.max(axis=-1), whole - 2 * (len(task.settings) - 1)))
+
+
+def _sockets(scan: Scan, nodes: Iterable[str]) -> list[Spot]:
+    """For a load on all conductors, at those nodes that have two."""
+    return [Spot(node, *_modes(np.ones(count, bool))) for node in nodes if (count := len(scan.conductors[node])) > 1]
 
 
 def _modes(wires: Flags) -> tuple[Floats, Flags]:
