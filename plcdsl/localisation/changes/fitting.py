@@ -147,8 +147,8 @@ def _descended(task: Task, trial: Trial, surveys: list[int], steps: int) -> _Loc
             tried[x.tobytes()] = _local(task, trial.suspect, surveys, x)
         return tried[x.tobytes()]
 
-    def stop(x: Floats, /) -> None:
-        if len(tried) > steps or at(x).slope @ np.linalg.solve(at(x).curvature, at(x).slope) < 1:
+    def stop(xk: Floats) -> None:
+        if len(tried) > steps or at(xk).slope @ np.linalg.solve(at(xk).curvature, at(xk).slope) < 1:
             raise StopIteration
 
     start = np.append(trial.factors[surveys] / trial.suspect.scales, trial.suspect.spot.share)
