@@ -152,17 +152,13 @@ def _descended(task: Task, trial: Trial, surveys: list[int], steps: int) -> _Loc
             raise StopIteration
 
     start = np.append(trial.factors[surveys] / trial.suspect.scales, trial.suspect.spot.share)
-    options: Any = {"initial_trust_radius": 100.0}  # sd of the prior, which leaves the first step whole
-    found = minimize(
-        lambda x: at(x).cost,
-        start,
-        method="dogleg",
-        jac=lambda x: at(x).slope,
-        hess=lambda x: at(x).curvature,
-        callback=stop,
-        options=options,
-    )
-    return at(found.x)
+    options = {"initial_trust_radius": 100.0}  # sd of the prior, which leaves the first step whole
+    more: dict[str, Any] = {"jac": lambda x: at(x).slope, "hess": lambda x: at(x).curvature, "options": options}
+
+    def cost(x: Floats) -> float:
+        return at(x).cost
+
+    return at(minimize(cost, start, method="dogleg", callback=stop, **more).x)
 
 
 def _local(task: Task, suspect: Suspect, surveys: list[int], x: Floats) -> _Local:
