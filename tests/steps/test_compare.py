@@ -30,6 +30,7 @@ load lamp at c : impedance(z = 200 ohm + 1 / (s * 1 nF))
 """
 DATA = "synthetic(noise = 0.03 dB, phase = true)"
 HEATER = "load heater at {} : impedance(z = 40 ohm + s * 0.4 uH)"
+TAP = "outlet f\ncable lead from near to f : wire(length = 5 m)"
 CUT = """remove to_b
 junction near, far
 cable first from way to near : wire(length = 4.3 m)
@@ -77,6 +78,7 @@ def test_a_load_on_a_dead_end_is_placed_at_its_own_socket_even_from_one_trace(so
         (CUT.format(3), ("joint", "way", "to_b"), 4.3, 3, "Ω"),
         ("replace fuse : impedance(z = 5 ohm + s * 200 nH)", ("joint", "board", "fuse"), np.nan, 5, "Ω"),
         (CUT.format(0) + "load wet at near : impedance(z = 1 / (s * 30 pF))", ("cable", "way", "to_b"), 4.3, 30, "pF"),
+        (CUT.format(0) + TAP, ("branch", "way", "to_b"), 4.3, None, ""),
         ("replace to_e : wire(length = 6 m, permittivity = 3.57)", ("cable", "d", "to_e"), np.nan, 5, "%"),
     ],
 )
@@ -84,7 +86,7 @@ def test_each_kind_of_change_is_placed_and_measured(change, place, metres, size,
     _, (row, *others) = compared(surveyed(change))
     assert (row["kind"], row["node"], row["element"]) == place
     assert row["distance_m"] == pytest.approx(metres, abs=0.2, nan_ok=True)
-    assert amount(row, unit) == pytest.approx(size, rel=0.15)
+    assert size is None or amount(row, unit) == pytest.approx(size, rel=0.15)
     assert all(other["change"] == 1 for other in others)
     assert row["probability"] > 0.5
 
@@ -195,14 +197,15 @@ def test_on_three_phases_it_names_the_conductor_and_finds_a_machine_that_was_swi
     assert row["kind"] != "load" or "motor is off" in row["description"]
 
 
-def test_two_damages_in_one_cable_are_both_placed_on_a_network_that_is_not_quite_right():
+@pytest.mark.parametrize(("first", "places", "within"), [(8, [8, 21], 0.3), (19, [20], 1.3)])
+def test_two_damages_are_both_placed_on_a_network_that_is_not_quite_right_unless_they_adjoin(first, places, within):
     line = HOUSE.split("panel")[0] + "outlet a, c\nports : resistor(R = 50 ohm)\n"
     line += "cable w from a to c : round(area = 1.5 mm2, permittivity = 3, loss_tangent = 0.05, length = 30 m)\n"
-    spots = "junction one along w at 8 m\njunction two along w at 21 m\n"
+    spots = f"junction one along w at {first} m\njunction two along w at 21 m\n"
     wet = "load x at one : impedance(z = 1 / (s * 20 pF))\nload y at two : impedance(z = 1 / (s * 35 pF))"
     truth, wrong = unveiled(surveyed(wet, line + spots)), check(surveyed("", line.replace("0.05", "0.053")))
     _, rows = compared(replace(wrong, measurements=truth.measurements))
-    assert sorted(row["distance_m"] for row in rows) == pytest.approx([8, 21], abs=0.3)
+    assert sorted(row["distance_m"] for row in rows) == pytest.approx(places, abs=within)
 
 
 def test_several_lines_and_slots():

@@ -7,9 +7,9 @@ import numpy as np
 from scipy.special import softmax
 
 from plcdsl.core.arrays import Complexes, Floats, Ints
+from plcdsl.prediction.channels.bands import LEVELS
 
-INTERVAL = 0.025, 0.975
-ERRATIC = 0.25  # a change that leaves this share of its power beyond the noise follows no course
+OFF_COURSE = 0.25  # a change that has this share of its power off its best course, beyond the noise, follows none
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,16 +44,16 @@ class Courses:
         count, noise = sizes.shape[1], max(float(sizes.std(axis=0).min()), 1e-30)
         along, whole = self.powers(np.median(sizes, axis=0) / noise)
         excess = max(float(whole - along.max()) / max(count - 1, 1) - 1, 0)
-        if excess * (count - 1) > ERRATIC * whole:
+        if excess * (count - 1) > OFF_COURSE * whole:
             return None
         drawn = rng.choice(len(along), len(sizes), p=softmax(along / (2 + 2 * excess)))
-        first, last = np.quantile(self.onsets[drawn], INTERVAL, method="nearest").tolist()
+        first, last = np.quantile(self.onsets[drawn], LEVELS, method="nearest").tolist()
         if (is_growth := drawn >= count).mean() < 0.5:
             return Trend((first, last + 1), None)
         weights = contrast(shapes := self.shapes[drawn[is_growth], 1:])
         further = noise * np.sqrt(excess) * rng.standard_normal(len(shapes))
         rates = ((weights * sizes[is_growth]).sum(axis=1) + further) / (weights * shapes).sum(axis=1)
-        return Trend((first, last + 1), np.quantile(rates, (0.5, *INTERVAL)))
+        return Trend((first, last + 1), np.quantile(rates, (0.5, *LEVELS)))
 
 
 def contrast(course: Floats) -> Floats:

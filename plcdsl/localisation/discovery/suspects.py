@@ -16,24 +16,20 @@ from plcdsl.core.decibels import DB_PER_NEPER
 from plcdsl.inference.linearisation import linearise
 from plcdsl.localisation.circuit import Spot
 from plcdsl.localisation.discovery.sites import Site, sites_of
+from plcdsl.localisation.resolution import ONE_PLACE_M, RADIANS
 from plcdsl.localisation.scan import Scan
-from plcdsl.localisation.scanner import Scanner, Trace
-from plcdsl.network.records import Netlist, Synthetic
+from plcdsl.localisation.scanner import Scanner
+from plcdsl.network.records import Netlist
 from plcdsl.prediction.draws import Draws
-from plcdsl.problem.channels import channel
 from plcdsl.problem.data import Series
 from plcdsl.problem.likelihood import Whitened
 from plcdsl.problem.problem import Problem
-from plcdsl.problem.ratios import line_channels
 from plcdsl.results.records import StepResult
 
 SUSPECTS = 3  # that are named, and that `discover` tries
-DATA, FEWEST_POINTS = 400, 24  # that are scanned in all, and on each curve
-MOST_TRACES = 32  # so that a site costs the same in a facility of any size
+MOST_TRACES, POINTS = 32, 24  # that are scanned, and the least on each, so that a site costs the same in any facility
 ENDS = np.array([1, 0.4, -0.4, -0.95])  # reflections at a stub's end, from an open circuit to nearly a short
-NEAREST_M = 1.0  # to a node, for a place along a cable
-RADIANS = 1.0  # of a round trip at the top of the band, between two lengths or two places that are tried
-MOST_STEPS = 80  # of those, which a wide band would exceed
+MOST_STEPS = 80  # lengths or places that are tried, which a wide band would exceed
 
 
 class Stub(NamedTuple):
@@ -92,7 +88,7 @@ class Residual:
         neutral, steps = max(wires - 2, 1), 2 * first.circuit.cables[site.like][0].line.nepers.imag.max() / RADIANS
         count = min(int(steps * site.longest / whole) + 1, MOST_STEPS)
         lengths, ends = (each.ravel() for each in np.meshgrid(np.linspace(0, site.longest, count + 1), ENDS))
-        margin = min(NEAREST_M / whole, 0.5)
+        margin = min(ONE_PLACE_M / whole, 0.5)
         count = min(int(steps * (1 - 2 * margin)), MOST_STEPS)
         shares = np.linspace(margin, 1 - margin, count + 1) if site.cable else np.zeros(1)
         for pattern in np.eye(wires)[:neutral, None] - np.eye(wires)[neutral]:
@@ -134,7 +130,7 @@ def _ranked(stubs: list[Stub]) -> list[Stub]:
 
 def _sampled(problem: Problem, point: Draws) -> Problem:
     """Some frequencies of the traces that fit worst."""
-    problem = problem.only(problem.thinned(np.inf, max(DATA // len(problem.series), FEWEST_POINTS)))
+    problem = problem.only(problem.thinned(np.inf, POINTS * max(MOST_TRACES // (2 * len(problem.series)), 1)))
     numbers: dict[Series, int] = {}
     traces = np.array([numbers.setdefault(replace(each, phase=False), len(numbers)) for each in problem.series])
     (residuals,), trace = problem.residuals(point.x, point.types[0], point.curves), traces[problem.data.series]
@@ -150,18 +146,4 @@ def _scans(netlist: Netlist, problem: Problem, point: Draws) -> Iterator[tuple[S
         trace = np.array([own.get(series, -1) for series in curves])[problem.data.series]
         rows = np.flatnonzero(trace >= 0)
         frequencies, frequency = np.unique(problem.data.frequency[rows], return_inverse=True)
-        network = point.network(netlist.networks[scenario], frequencies)
-        traces = [_trace(replace(netlist, networks={scenario: network}), series) for series in own]
-        yield Scanner(network, traces, frequencies).at(point), rows, frequency, trace[rows]
-
-
-def _trace(netlist: Netlist, series: Series) -> Trace:
-    """A signal-to-noise ratio is taken to change as its link's first line does."""
-    measurement, network = netlist.measurements[series.measurement], netlist.networks[series.scenario]
-    assert not isinstance(measurement.data, Synthetic)
-    key = series.transmitter, series.receiver, series.quantity
-    readings = next(each for each in measurement.data if (each.transmitter, each.receiver, each.quantity) == key)
-    if readings.levels:
-        return Trace(line_channels(network, [readings])[0][0])
-    own = channel(network, *key, measurement.factor, readings.fixtures)
-    return Trace(own, series.output, series.input, series.slot)
+        yield Scanner.of(netlist, scenario, own, frequencies, point).at(point), rows, frequency, trace[rows]
